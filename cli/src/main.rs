@@ -1,0 +1,44 @@
+//! The `opportune` command.
+
+mod console;
+mod input;
+mod options;
+mod output;
+mod project;
+mod run;
+mod summary;
+mod test;
+
+use clap::Parser;
+use options::Command;
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Why a command stops early.
+#[derive(Debug)]
+pub enum Stop {
+    /// The cause is on standard error already.
+    Reported,
+    Problem(String),
+    /// Whoever read the output has gone, which is no error.
+    ClosedPipe,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Run(options) => run::run(&options),
+        Command::Check { files } => project::check(&files),
+        Command::Test(options) => test::test(&options),
+    };
+    match outcome {
+        Ok(status) => status,
+        Err(Stop::ClosedPipe) => ExitCode::SUCCESS,
+        Err(Stop::Reported) => ExitCode::FAILURE,
+        Err(Stop::Problem(problem)) => {
+            console::error(&problem);
+            ExitCode::FAILURE
+        }
+    }
+}

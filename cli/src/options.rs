@@ -1,0 +1,111 @@
+//! The command line.
+
+use crate::input::Origin;
+use clap::{Args, Parser};
+use opportune_engine::Limits;
+use opportune_lang::ir::{Literal, Micros};
+use opportune_lang::syntax::literal;
+use std::path::PathBuf;
+
+/// A blackboard reasoning engine: of all I could do now, what should I do?
+#[derive(Parser)]
+#[command(name = "opportune", version)]
+pub enum Command {
+    /// Run a program
+    Run(RunOptions),
+    /// Report the errors and warnings of programs, without running them
+    Check {
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// Run the `test` blocks of programs
+    Test(TestOptions),
+}
+
+#[derive(Args)]
+pub struct RunOptions {
+    /// The program's main `.dsl` file
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub inputs: InputOptions,
+    /// End after what is due at this time, such as 30s or 2h
+    #[arg(long, value_name = "T", value_parser = duration)]
+    pub until: Option<Micros>,
+    /// End after this many cycles
+    #[arg(long, value_name = "N")]
+    pub max_cycles: Option<u64>,
+    /// Show each cycle on standard error: the action, its rating and what it changed
+    #[arg(long)]
+    pub trace: bool,
+    /// Write the trace to a file, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    pub trace_json: Option<PathBuf>,
+    #[command(flatten)]
+    pub engine: EngineOptions,
+}
+
+#[derive(Args)]
+pub struct InputOptions {
+    /// Records to add before the first cycle: a JSON Lines file, or CONCEPT=FILE.csv; may be repeated
+    #[arg(long, value_name = "FILE", value_parser = Origin::parse)]
+    pub facts: Vec<Origin>,
+    /// A stream of records, taken one at a time: a file as for --facts, or - for standard input
+    #[arg(long, value_name = "FILE", value_parser = Origin::parse)]
+    pub input: Option<Origin>,
+    /// The field that times the records of --input: seconds, or a date
+    #[arg(long, value_name = "NAME", requires = "input")]
+    pub time_field: Option<String>,
+}
+
+#[derive(Args)]
+pub struct TestOptions {
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Run only the tests whose names contain this text
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+    /// Fail a `run` command that takes more cycles than this
+    #[arg(long, value_name = "N", default_value_t = 10_000_000)]
+    pub max_cycles: u64,
+    /// Show each cycle of the tests that fail
+    #[arg(long)]
+    pub trace: bool,
+    #[command(flatten)]
+    pub engine: EngineOptions,
+}
+
+#[derive(Args)]
+pub struct EngineOptions {
+    /// The seed of `random` and `pick`
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// `while` rounds, and plans started, in one effect or one settling
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = Limits::default().rounds)]
+    max_rounds: u64,
+    /// How deep calls nest, and plans
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = Limits::default().depth)]
+    max_depth: u32,
+    /// Actions waiting on the agenda
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = Limits::default().agenda)]
+    max_agenda: usize,
+    /// Elements of a list; a text may have ten times as many bytes
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = Limits::default().length)]
+    max_length: usize,
+}
+
+impl EngineOptions {
+    pub fn options(&self, trace: bool) -> opportune_engine::Options {
+        let limits =
+            Limits { rounds: self.max_rounds, depth: self.max_depth, agenda: self.max_agenda, length: self.max_length };
+        opportune_engine::Options { seed: self.seed, limits, trace }
+    }
+}
+
+/// A time as the language writes it; a bare number is seconds.
+fn duration(written: &str) -> Result<Micros, String> {
+    let unit = if written.parse::<f64>().is_ok() { "s" } else { "" };
+    match literal::number(&format!("{written}{unit}"))? {
+        Literal::Time(time) if time >= 0 => Ok(time),
+        _ => Err("write a time from 0s on, such as 30s or 2h".into()),
+    }
+}

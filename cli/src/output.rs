@@ -1,0 +1,92 @@
+//! Where a run's entries go: its output to standard output, and its trace to standard error or a file.
+
+use crate::Stop;
+use crate::console::{BAD, FAINT, STRONG, plain};
+use opportune_engine::trace::{Entry, Event};
+use opportune_lang::ir::{Micros, Seconds};
+use std::fs::File;
+use std::io::{self, BufWriter, StdoutLock, Write};
+use std::path::Path;
+
+pub struct Output {
+    stdout: BufWriter<StdoutLock<'static>>,
+    trace: Option<(TraceView, anstream::Stderr)>,
+    trace_json: Option<(String, BufWriter<File>)>,
+}
+
+pub fn unwritable(name: &str, error: &io::Error) -> Stop {
+    match error.kind() {
+        io::ErrorKind::BrokenPipe => Stop::ClosedPipe,
+        _ => Stop::Problem(format!("cannot write to {name}: {error}")),
+    }
+}
+
+impl Output {
+    pub fn new(trace: bool, trace_json: Option<&Path>) -> Result<Self, Stop> {
+        let create = |path: &Path| {
+            let name = format!("`{}`", path.display());
+            File::create(path).map_err(|error| unwritable(&name, &error)).map(|file| (name, BufWriter::new(file)))
+        };
+        Ok(Self {
+            stdout: BufWriter::with_capacity(1 << 16, io::stdout().lock()),
+            trace: trace.then(|| (TraceView::default(), anstream::stderr())),
+            trace_json: trace_json.map(create).transpose()?,
+        })
+    }
+
+    pub fn write(&mut self, entry: &Entry) -> Result<(), Stop> {
+        if let Some((name, file)) = &mut self.trace_json {
+            let written =
+                serde_json::to_writer(&mut *file, entry).map_err(io::Error::from).and_then(|()| file.write_all(b"\n"));
+            written.map_err(|error| unwritable(name, &error))?;
+        }
+        if let Event::Printed { text } | Event::Output { json: text } = &entry.event {
+            let written = self.stdout.write_all(text.as_bytes()).and_then(|()| self.stdout.write_all(b"\n"));
+            // With a trace, both streams often share a terminal and must keep their order.
+            let flushed = written.and_then(|()| if self.trace.is_some() { self.stdout.flush() } else { Ok(()) });
+            flushed.map_err(|error| unwritable("standard output", &error))?;
+        } else if let Some((view, stderr)) = &mut self.trace {
+            stderr.write_all(view.lines(entry).as_bytes()).map_err(|error| unwritable("standard error", &error))?;
+        }
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> Result<(), Stop> {
+        if let Some((name, file)) = &mut self.trace_json {
+            file.flush().map_err(|error| unwritable(name, &error))?;
+        }
+        self.stdout.flush().map_err(|error| unwritable("standard output", &error))
+    }
+}
+
+/// The trace as people read it.
+#[derive(Default)]
+pub struct TraceView {
+    shown_time: Option<Micros>,
+}
+
+impl TraceView {
+    pub fn lines(&mut self, Entry { cycle, time, event }: &Entry) -> String {
+        let is_new_time = self.shown_time.replace(*time) != Some(*time);
+        let clock = format!("{}s", Seconds(*time));
+        let (sign, text) = match event {
+            Event::Executed(choice) => {
+                let (number, sentence, why) =
+                    (format!("#{cycle}"), plain(&choice.sentence), plain(&choice.rationale()));
+                return format!("{clock:>9} {number:>6}  {STRONG}{sentence}{STRONG:#}  {FAINT}{why}{FAINT:#}\n");
+            }
+            Event::Failed { reason } => ("✗", format!("{BAD}failed{BAD:#} and was undone: {}", plain(reason))),
+            Event::Printed { text } | Event::Output { json: text } => ("│", plain(text)),
+            Event::Added { object, fields } => ("+", format!("{object}: {fields}")),
+            Event::Changed { object, field, from, to } => ("~", format!("{object}.{field}: {from} → {to}")),
+            Event::Removed { object } => ("-", object.clone()),
+            Event::Emitted { event } => ("!", event.clone()),
+            Event::Adopted { plan } => ("▶", format!("plan {plan}")),
+            Event::Ended { plan, outcome } => ("■", format!("plan {plan} {}", plain(outcome))),
+            Event::Focused { focus, weight } if *weight == 1.0 => ("▶", format!("focus {focus}")),
+            Event::Focused { focus, weight } => ("▶", format!("focus {focus} weight {weight}")),
+            Event::Unfocused { focus } => ("■", format!("focus {focus}")),
+        };
+        format!("{:>9}           {sign} {text}\n", if is_new_time { &clock } else { "" })
+    }
+}

@@ -1,0 +1,189 @@
+//! The `run` command.
+
+use crate::input::Stream;
+use crate::options::{InputOptions, RunOptions};
+use crate::output::Output;
+use crate::{Stop, console, project, summary};
+use indicatif::ProgressBar;
+use opportune_engine::{Agent, Ending, Error, Feed, Horizon, Knowledge, NoInput, Progress, Upcoming};
+use opportune_lang::ir::Seconds;
+use signal_hook::consts::SIGINT;
+use std::io::IsTerminal;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// The status by which shells know that a command was interrupted.
+const INTERRUPTED: u8 = 130;
+/// How often a busy run flushes its output and shows its progress, and an idle one looks for Ctrl-C.
+const HEARTBEAT: Duration = Duration::from_millis(100);
+const QUIET_START: Duration = Duration::from_secs(1);
+
+struct Run {
+    agent: Agent,
+    output: Output,
+    interrupted: Arc<AtomicBool>,
+    began: Instant,
+    last_beat: Instant,
+    progress: Option<ProgressBar>,
+    shows_progress: bool,
+}
+
+pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
+    let knowledge = project::compile(&options.file)?;
+    refuse_overwriting(options, &knowledge)?;
+    let InputOptions { facts, input, time_field } = &options.inputs;
+    let mut input = input.as_ref().map(|origin| Stream::open(origin, &knowledge, time_field.clone())).transpose()?;
+    if input.is_none() && facts.is_empty() {
+        summary::warn_of_unfed(&knowledge);
+    }
+    let engine = options.engine.options(options.trace || options.trace_json.is_some());
+    let mut run = Run {
+        agent: Agent::new(knowledge.clone(), engine).map_err(|error| report(&error, &knowledge, None))?,
+        output: Output::new(options.trace, options.trace_json.as_deref())?,
+        interrupted: catch_interrupt()?,
+        began: Instant::now(),
+        last_beat: Instant::now(),
+        progress: None,
+        shows_progress: !options.trace && std::io::stderr().is_terminal(),
+    };
+    let ending = run
+        .load(options)
+        .and_then(|()| run.go(input.as_mut(), Horizon { until: options.until, cycles: options.max_cycles }));
+    run.hide_progress();
+    let ending = ending?;
+    let waiting = run.agent.finish();
+    let waiting = run.deliver(waiting, None)?;
+    run.output.flush()?;
+    summary::summarise(&run.agent, ending, &waiting);
+    let status = match ending {
+        None => INTERRUPTED,
+        Some(_) => u8::from(!run.agent.statistics().failed_starts.is_empty()),
+    };
+    // The process is about to end, and freeing a large blackboard piece by piece takes time.
+    std::mem::forget((run, knowledge));
+    Ok(ExitCode::from(status))
+}
+
+/// The first Ctrl-C sets the flag. A second ends the process, in case one effect never returns.
+fn catch_interrupt() -> Result<Arc<AtomicBool>, Stop> {
+    let flag = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register_conditional_shutdown(SIGINT, INTERRUPTED.into(), flag.clone())
+        .and_then(|_| signal_hook::flag::register(SIGINT, flag.clone()))
+        .map_err(|error| Stop::Problem(format!("cannot catch Ctrl-C: {error}")))?;
+    Ok(flag)
+}
+
+fn refuse_overwriting(options: &RunOptions, knowledge: &Knowledge) -> Result<(), Stop> {
+    let Some(trace) =
+        options.trace_json.as_ref().and_then(|path| path.canonicalize().ok()).filter(|path| path.is_file())
+    else {
+        return Ok(());
+    };
+    let sources = knowledge.files.files().iter().map(|file| Path::new(&file.name));
+    let mut read =
+        sources.chain(options.inputs.facts.iter().chain(&options.inputs.input).map(|origin| origin.path.as_path()));
+    match read.find(|path| path.canonicalize().is_ok_and(|path| path == trace)) {
+        Some(path) => {
+            Err(Stop::Problem(format!("--trace-json would overwrite `{}`, which this run reads", path.display())))
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn report(error: &Error, knowledge: &Knowledge, stream: Option<&Stream>) -> Stop {
+    let place = stream.and_then(Stream::place);
+    match error {
+        Error::Input(rejection) => {
+            let field = rejection.field.as_ref().map(|field| format!("`{field}`: ")).unwrap_or_default();
+            Stop::Problem(format!("{}: {field}{}", place.unwrap_or_default(), rejection.message))
+        }
+        Error::Run(error) => {
+            let mut error = error.clone();
+            error.context.extend(place.map(|place| format!("the last record taken is {place}")));
+            console::say(&console::render(&error.diagnostic(), &knowledge.files));
+            Stop::Reported
+        }
+    }
+}
+
+impl Run {
+    fn load(&mut self, options: &RunOptions) -> Result<(), Stop> {
+        for origin in &options.inputs.facts {
+            let mut facts = Stream::open(origin, self.agent.knowledge(), None)?;
+            while !self.interrupted.load(Ordering::Relaxed) {
+                match facts.peek() {
+                    Upcoming::End => break,
+                    Upcoming::Pending => self.wait_for(&mut facts)?,
+                    _ => {
+                        let added = self.agent.submit(facts.take());
+                        self.deliver(added, Some(&facts))?;
+                    }
+                }
+            }
+        }
+        let started = if self.interrupted.load(Ordering::Relaxed) { Ok(()) } else { self.agent.start() };
+        self.deliver(started, None)
+    }
+
+    /// Runs to the end; gives `None` if Ctrl-C came first.
+    fn go(&mut self, mut input: Option<&mut Stream>, horizon: Horizon) -> Result<Option<Ending>, Stop> {
+        while !self.interrupted.load(Ordering::Relaxed) {
+            let progress = match input.as_deref_mut() {
+                Some(stream) => self.agent.advance(stream, horizon),
+                None => self.agent.advance(&mut NoInput, horizon),
+            };
+            match (self.deliver(progress, input.as_deref())?, input.as_deref_mut()) {
+                (Progress::Ended(ending), _) => return Ok(Some(ending)),
+                (Progress::Starved, Some(stream)) => self.wait_for(stream)?,
+                _ => self.beat()?,
+            }
+        }
+        Ok(None)
+    }
+
+    fn wait_for(&mut self, stream: &mut Stream) -> Result<(), Stop> {
+        self.output.flush()?;
+        stream.wait(HEARTBEAT).inspect_err(|_| self.hide_progress())?;
+        if stream.peek() == Upcoming::Pending { Ok(self.hide_progress()) } else { self.beat() }
+    }
+
+    /// Writes what the agent has recorded, and then reports the error if there is one.
+    #[inline]
+    fn deliver<T>(&mut self, result: Result<T, Error>, stream: Option<&Stream>) -> Result<T, Stop> {
+        if self.agent.has_entries() {
+            if self.progress.is_some() && std::io::stdout().is_terminal() {
+                self.hide_progress();
+            }
+            self.agent.entries().try_for_each(|entry| self.output.write(&entry))?;
+        }
+        result.or_else(|error| {
+            self.hide_progress();
+            self.output.flush()?;
+            Err(report(&error, self.agent.knowledge(), stream))
+        })
+    }
+
+    fn beat(&mut self) -> Result<(), Stop> {
+        if self.last_beat.elapsed() < HEARTBEAT {
+            return Ok(());
+        }
+        self.last_beat = Instant::now();
+        self.output.flush()?;
+        if self.shows_progress && self.began.elapsed() > QUIET_START {
+            let (cycles, now) = (indicatif::HumanCount(self.agent.statistics().cycles), Seconds(self.agent.now()));
+            self.progress
+                .get_or_insert_with(ProgressBar::new_spinner)
+                .set_message(format!("cycle {cycles} at {now}s; Ctrl-C stops"));
+        }
+        Ok(())
+    }
+
+    fn hide_progress(&mut self) {
+        if let Some(progress) = self.progress.take() {
+            progress.finish_and_clear();
+        }
+    }
+}

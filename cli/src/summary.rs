@@ -1,0 +1,95 @@
+//! What `run` says on standard error before and after a run.
+
+use crate::console;
+use opportune_engine::{Agent, Ending, Knowledge};
+use opportune_lang::diagnostic::{counted, listed};
+use opportune_lang::ir::{ClassId, Happening, Node, Seconds, Statement, StatementKind, Trigger};
+
+const MOST_LISTED: usize = 10;
+
+/// The checker cannot know whether an event will come as input. A run with no input can.
+pub fn warn_of_unfed(knowledge: &Knowledge) {
+    let program = &knowledge.program;
+    let mut happens = vec![false; program.classes.len()];
+    for class in [ClassId::STARTED, ClassId::PLAN_FAILED] {
+        happens[class.index()] = true;
+    }
+    program.walk(&mut |node| {
+        if let Node::Statement(Statement { kind: StatementKind::Emit { class, .. }, .. }) = node {
+            program[*class].lineage.iter().for_each(|class| happens[class.index()] = true);
+        }
+    });
+    let unfed = |trigger: &Trigger| match trigger {
+        Trigger::Pattern { happening: Happening::Event, class, .. } if !happens[class.index()] => {
+            Some(&program[*class].name)
+        }
+        _ => None,
+    };
+    let (mut actions, mut events) = (Vec::new(), std::collections::BTreeSet::new());
+    for action in program.actions.iter().filter(|action| !action.sources.is_empty()) {
+        if let Some(names) = action.sources.iter().map(|source| unfed(&source.trigger)).collect::<Option<Vec<_>>>() {
+            actions.push(&action.name);
+            events.extend(names);
+        }
+    }
+    if !actions.is_empty() {
+        let others = if actions.len() > 1 {
+            format!(" or {}", counted(actions.len() - 1, "other action"))
+        } else {
+            String::new()
+        };
+        let events = listed(events.into_iter().take(MOST_LISTED), "or");
+        console::warning(&format!(
+            "nothing triggers `{}`{others}: the program never emits {events}, and there is no --input",
+            actions[0]
+        ));
+    }
+}
+
+/// `ending` is `None` after Ctrl-C.
+pub fn summarise(agent: &Agent, ending: Option<Ending>, waiting: &[String]) {
+    let (statistics, program) = (agent.statistics(), &agent.knowledge().program);
+    if matches!(ending, None | Some(Ending::Cycles)) {
+        let mut busiest: Vec<_> =
+            statistics.executions.iter().zip(&program.actions).filter(|(count, _)| **count > 0).collect();
+        busiest.sort_by_key(|(count, _)| std::cmp::Reverse(**count));
+        let cause = if ending.is_none() { "interrupted" } else { "stopped by --max-cycles" };
+        let heading = format!("{cause} after {}, at {}s", counted(statistics.cycles, "cycle"), Seconds(agent.now()));
+        let lines: Vec<String> = busiest
+            .iter()
+            .take(5)
+            .map(|(count, action)| format!("`{}` ran {}", action.name, counted(count, "time")))
+            .collect();
+        list(&if lines.is_empty() { heading } else { heading + "; these ran most:" }, &lines);
+    }
+    if !waiting.is_empty() {
+        list("these plans were still running, and were stopped:", waiting);
+    }
+    let failures = statistics.failures.iter().map(|(action, (count, reason))| {
+        format!(
+            "`{}` failed {}{}: {reason}",
+            program[*action].name,
+            counted(count, "time"),
+            if *count > 1 { ", last with" } else { "" }
+        )
+    });
+    if !statistics.failures.is_empty() {
+        list("there were failures that no step asked for:", &failures.collect::<Vec<_>>());
+    }
+    if statistics.late_records > 0 {
+        console::warning(&format!(
+            "{} came timed before the clock, and arrived at once",
+            counted(statistics.late_records, "record")
+        ));
+    }
+    for (plan, reason) in &statistics.failed_starts {
+        console::error(&format!("the plan `{plan}` failed: {reason}"));
+    }
+}
+
+fn list(heading: &str, lines: &[String]) {
+    let shown = lines.iter().take(MOST_LISTED).map(|line| format!("\n  {line}")).collect::<String>();
+    let rest =
+        if lines.len() > MOST_LISTED { format!("\n  and {} more", lines.len() - MOST_LISTED) } else { String::new() };
+    console::note(&format!("{heading}{shown}{rest}"));
+}

@@ -1,0 +1,201 @@
+//! The agenda manager: keeps the possible actions, one lane for each knowledge source.
+//!
+//! For an action with `when` alone, the agenda is the bindings that hold, less the spent ones. A lane's seeds,
+//! revivals and rows only cover that set; a binding is found, and checked, when it could be the best.
+
+mod discovery;
+mod ranking;
+mod rows;
+
+use crate::dependency::Ticket;
+use crate::knowledge::Knowledge;
+use crate::matcher::Order;
+use crate::scheduler::{Profile, Rank};
+use crate::timers::TimerKey;
+use crate::value::{Object, Value};
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use opportune_lang::ir::Micros;
+use slotmap::SlotMap;
+use smallvec::SmallVec;
+use std::collections::{BinaryHeap, VecDeque};
+
+slotmap::new_key_type! {
+    pub struct RowKey;
+}
+
+/// A binding that has been found: BB1's knowledge source activation record.
+#[derive(Clone)]
+struct Row {
+    lane: u32,
+    frame: Box<[Value]>,
+    stamp: u64,
+    state: State,
+    since: Micros,
+    timing: Option<Box<Timing>>,
+    /// Whatever could make it stop holding will wake it, under `ticket`.
+    watched: bool,
+    ticket: Ticket,
+    /// The blackboard's version when it was last seen to hold.
+    checked: u64,
+    /// Heap entries with another revision are void.
+    revision: u32,
+    /// It is among its lane's `unrated`.
+    queued: bool,
+    /// While it is pending, its place among its lane's `pending`.
+    position: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum State {
+    Pending,
+    Spent,
+    /// Its plan is running. `renewed` if it will be possible again afterwards.
+    Running {
+        renewed: bool,
+    },
+}
+
+/// The timers of `after` and `expires`.
+#[derive(Clone)]
+struct Timing {
+    ripening: Option<TimerKey>,
+    expiry: Option<TimerKey>,
+}
+
+/// An object that is new, or changed in a named field. It stands for the bindings in which it is the newest.
+#[derive(Clone)]
+struct Seed {
+    stamp: u64,
+    object: Object,
+    /// Which of the matched objects it is.
+    position: u32,
+    /// The last binding that it gave.
+    cursor: Option<Box<Order>>,
+}
+
+/// A change that may have made older bindings hold: a route, and the values of its links.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Revival {
+    route: u32,
+    values: SmallVec<[Value; 2]>,
+}
+
+/// A row that can run, in its lane's heap. The greatest is the best.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    rating: i64,
+    recency: u64,
+    order: Order,
+    row: RowKey,
+    revision: u32,
+}
+
+#[derive(Clone, Default)]
+struct Lane {
+    /// In order of stamp.
+    seeds: VecDeque<Seed>,
+    revivals: Vec<Revival>,
+    /// Any binding may have come to hold.
+    rescan: bool,
+    /// Past this many seeds and revivals, the stale ones are dropped.
+    backlog_limit: usize,
+    /// With `when` alone: all rows, by identity.
+    known: HashTable<RowKey>,
+    pending: Vec<RowKey>,
+    unrated: Vec<RowKey>,
+    heap: BinaryHeap<Entry>,
+    profile: Profile,
+    gate_closed: bool,
+    /// The focus epoch for which the gate and the profile were worked out; 0 once what they read has changed.
+    epoch: u64,
+    ticket: Ticket,
+    /// Entries of the top heap with another revision are void.
+    revision: u32,
+    stirred: bool,
+    occupied: bool,
+}
+
+/// The lanes of the `immediate` actions, or of all others.
+#[derive(Clone, Default)]
+struct Tier {
+    /// For each lane, a rank that none of its bindings beats; then the lane and its revision.
+    top: BinaryHeap<(Rank, u32, u32)>,
+    /// The lanes that have changed since they were ranked.
+    stirred: Vec<u32>,
+}
+
+#[derive(Clone, Default)]
+pub struct Agenda {
+    rows: SlotMap<RowKey, Row>,
+    lanes: Vec<Lane>,
+    tiers: [Tier; 2],
+    /// The lanes that may hold something, and the focus epoch that they were ranked for.
+    occupied: Vec<u32>,
+    epoch: u64,
+    /// Rows that must be checked at the next change, and from then on be watched. Most are gone by then.
+    unwatched: Vec<RowKey>,
+    /// Timed lanes with bindings still to find in this commit.
+    undrained: Vec<u32>,
+    hasher: RandomState,
+}
+
+impl Lane {
+    fn has_undiscovered(&self) -> bool {
+        self.rescan || !self.seeds.is_empty() || !self.revivals.is_empty()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.pending.is_empty() && !self.has_undiscovered()
+    }
+}
+
+impl Agenda {
+    pub fn new(k: &Knowledge) -> Self {
+        let mut agenda = Self { lanes: vec![Lane::default(); k.sources.len()], ..Self::default() };
+        for source in
+            k.sources.iter().filter(|source| source.standing().is_some_and(|standing| standing.matched.is_empty()))
+        {
+            agenda.rescan(source);
+        }
+        agenda
+    }
+
+    pub fn binding(&self, row: RowKey) -> (u32, &[Value]) {
+        (self.rows[row].lane, &self.rows[row].frame)
+    }
+
+    pub fn since(&self, row: RowKey) -> Micros {
+        self.rows[row].since
+    }
+
+    /// Whether the lane has a row on the agenda.
+    pub fn has_pending(&self, lane: u32) -> bool {
+        !self.lanes[lane as usize].pending.is_empty()
+    }
+
+    pub fn row_ticket(&self, row: RowKey) -> Option<Ticket> {
+        self.rows.get(row).map(|row| row.ticket)
+    }
+
+    pub fn lane_ticket(&self, lane: u32) -> Ticket {
+        self.lanes[lane as usize].ticket
+    }
+
+    /// Every row and lane, as a subscriber.
+    pub fn subscribers(&self) -> impl Iterator<Item = crate::dependency::Subscription> {
+        use crate::dependency::Watcher;
+        let rows = self.rows.iter().map(|(key, row)| (Watcher::Row(key), row.ticket));
+        rows.chain((0..).zip(&self.lanes).map(|(number, lane)| (Watcher::Lane(number), lane.ticket)))
+    }
+
+    /// Every value that the agenda holds.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        let lanes = self.occupied.iter().map(|lane| &self.lanes[*lane as usize]);
+        let queued = lanes.flat_map(|lane| {
+            let seeds = lane.seeds.iter().map(|seed| Value::from(seed.object));
+            seeds.chain(lane.revivals.iter().flat_map(|revival| revival.values.iter().copied()))
+        });
+        self.rows.values().flat_map(|row| row.frame.iter().copied()).chain(queued)
+    }
+}

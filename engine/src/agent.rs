@@ -1,0 +1,265 @@
+//! An agent: one run of a program, from loading to the end.
+
+use crate::agenda::Agenda;
+use crate::collector::Collector;
+use crate::commit::Aftermath;
+use crate::control_plan::{ControlPlan, NodeKey, Origin};
+use crate::cycle::Perception;
+use crate::error::{Error, Fallible, Interruption, Limits, fault};
+use crate::executor::{Deed, Machine};
+use crate::knowledge::{Knowledge, Source, Trigger};
+use crate::lifetimes::Lifetimes;
+use crate::timers::{Timer, TimerKey};
+use crate::trace::{Entry, Event};
+use crate::value::{Kind, Object, Value};
+use opportune_lang::ir::{ActionId, ClassId, Micros, Seconds};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    pub seed: u64,
+    pub limits: Limits,
+    /// Record all that the agent does, not only its output.
+    pub trace: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Statistics {
+    pub cycles: u64,
+    /// By action.
+    pub executions: Vec<u64>,
+    /// The failures that no step asked for: how many for each action, and the last reason.
+    pub failures: BTreeMap<ActionId, (u64, String)>,
+    /// The plans that a top-level `start` adopted and that failed, each with the reason.
+    pub failed_starts: Vec<(String, String)>,
+    /// Timed records that arrived after their time.
+    pub late_records: u64,
+}
+
+/// The `takes` of the last action.
+#[derive(Clone)]
+pub(crate) struct Busy {
+    pub timer: TimerKey,
+    pub request: Option<NodeKey>,
+    /// The focuses whose `times` the action counts for.
+    pub counted: Vec<NodeKey>,
+}
+
+/// A clone is a snapshot: it goes on exactly as the original would.
+#[derive(Clone)]
+pub struct Agent {
+    pub(crate) m: Machine,
+    pub(crate) agenda: Agenda,
+    pub(crate) plans: ControlPlan,
+    pub(crate) lifetimes: Lifetimes,
+    pub(crate) busy: Option<Busy>,
+    pub(crate) halted: bool,
+    pub(crate) perception: Perception,
+    pub(crate) aftermath: Aftermath,
+    pub(crate) collector: Collector,
+    pub(crate) statistics: Statistics,
+    pub(crate) tracing: bool,
+    entries: Vec<Entry>,
+}
+
+impl Agent {
+    /// An agent with the declared objects on its blackboard. Facts may follow, and then [`Self::start`].
+    pub fn new(knowledge: Arc<Knowledge>, options: Options) -> Result<Self, Error> {
+        let mut agent = Self {
+            agenda: Agenda::new(&knowledge),
+            plans: ControlPlan::default(),
+            lifetimes: Lifetimes::default(),
+            busy: None,
+            halted: false,
+            perception: Perception::default(),
+            aftermath: Aftermath::default(),
+            collector: Collector::default(),
+            statistics: Statistics { executions: vec![0; knowledge.program.actions.len()], ..Statistics::default() },
+            tracing: options.trace,
+            entries: Vec::new(),
+            m: Machine::new(knowledge, options.limits, options.seed),
+        };
+        agent.attempt(Self::load_objects)?;
+        Ok(agent)
+    }
+
+    /// Runs the top-level `start`s, and emits `started`.
+    pub fn start(&mut self) -> Result<(), Error> {
+        self.attempt(|agent, k| {
+            for source in &k.sources {
+                if let Trigger::Every(period, span) = &source.trigger {
+                    let period = agent.m.in_frame(&[], source.slots, |m| period.get(m))?.as_int();
+                    if period <= 0 {
+                        return fault(*span, "the period of `on every` must be longer than 0s");
+                    }
+                    agent.m.timers.set(period, Timer::Tick { lane: source.lane, period });
+                }
+            }
+            for (start, slots) in &k.starts {
+                agent.m.in_frame(&[], *slots, start).inspect_err(|_| agent.m.undo())?;
+                if let Some(Deed::Start(adoption)) = agent.m.transaction.deeds.last_mut() {
+                    adoption.origin = Origin::Program;
+                }
+                agent.commit(k)?;
+            }
+            agent.signal(k, ClassId::STARTED)
+        })
+    }
+
+    /// Stops the plans that are still running, and says what they were waiting for.
+    pub fn finish(&mut self) -> Result<Vec<String>, Error> {
+        self.attempt(Self::stop_plans)
+    }
+
+    /// Takes the entries that have been recorded since the last call.
+    #[inline]
+    pub fn entries(&mut self) -> std::vec::Drain<'_, Entry> {
+        self.entries.drain(..)
+    }
+
+    #[inline]
+    pub fn has_entries(&self) -> bool {
+        !self.entries.is_empty()
+    }
+
+    pub fn statistics(&self) -> &Statistics {
+        &self.statistics
+    }
+
+    pub fn now(&self) -> Micros {
+        self.m.now
+    }
+
+    pub fn knowledge(&self) -> &Arc<Knowledge> {
+        &self.m.knowledge
+    }
+
+    /// Runs part of the agent for a caller outside the engine.
+    #[inline]
+    pub(crate) fn attempt<T>(&mut self, run: impl FnOnce(&mut Self, &Knowledge) -> Fallible<T>) -> Result<T, Error> {
+        let knowledge = self.m.knowledge.clone();
+        run(self, &knowledge).map_err(|interruption| self.error(*interruption))
+    }
+
+    #[cold]
+    pub(crate) fn error(&self, interruption: Interruption) -> Error {
+        let mut error = interruption.into_error();
+        error.context.push(match self.statistics.cycles {
+            0 => format!("before the first cycle, at {}s", Seconds(self.m.now)),
+            cycle => format!("in cycle {cycle}, at {}s", Seconds(self.m.now)),
+        });
+        Error::Run(Box::new(error))
+    }
+
+    /// Emits a built-in event that has no fields.
+    pub(crate) fn signal(&mut self, k: &Knowledge, class: ClassId) -> Fallible<()> {
+        self.m.emit(class, &[], &[], None, Default::default())?;
+        self.commit(k)
+    }
+
+    #[inline]
+    pub(crate) fn output(&mut self, event: Event) {
+        self.entries.push(Entry { cycle: self.statistics.cycles, time: self.m.now, event });
+    }
+
+    #[inline]
+    pub(crate) fn trace(&mut self, event: impl FnOnce(&Self) -> Event) {
+        if self.tracing {
+            self.output(event(self));
+        }
+    }
+
+    pub(crate) fn count_failure(&mut self, action: ActionId, reason: String) {
+        let failures = self.statistics.failures.entry(action).or_default();
+        *failures = (failures.0 + 1, reason);
+    }
+
+    /// Adds the declared objects in one commit. One that reads a later one is tried again after that.
+    fn load_objects(&mut self, k: &Knowledge) -> Fallible<()> {
+        let mut unfinished = Vec::new();
+        for named in &k.program.objects {
+            let (size, serial) = (k.program[named.class].size, self.m.next_stamp());
+            let Some(object) = self.m.board.store.allocate(named.class, size, serial) else {
+                return fault(named.span, "the blackboard is full");
+            };
+            self.m.transaction.deeds.push(Deed::Add(object));
+            unfinished.push((object, named));
+        }
+        while !unfinished.is_empty() {
+            let (mut progress, mut problem) = (false, None);
+            for (object, named) in std::mem::take(&mut unfinished) {
+                if let Err(error) = self.load_object(k, object, named, &mut progress) {
+                    problem.get_or_insert(error.during(|| vec![format!("while making the object `{}`", named.name)]));
+                    unfinished.push((object, named));
+                }
+            }
+            if let Some(problem) = problem.filter(|_| !progress) {
+                return Err(problem);
+            }
+            unfinished.reverse();
+        }
+        self.m.reads = k.reads.clone();
+        self.commit_as(k, false)
+    }
+
+    /// Works out as many of the object's fields as can be, and lists it once all are.
+    fn load_object(
+        &mut self,
+        k: &Knowledge,
+        object: Object,
+        named: &opportune_lang::ir::NamedObject,
+        progress: &mut bool,
+    ) -> Fallible<()> {
+        let (offsets, values) = k.compiler().fields(&named.fields.code);
+        let (size, mut problem) = (k.program[named.class].size, Ok(()));
+        for offset in 0..size {
+            if self.m.board.store.get(object, offset).kind == Kind::Unset {
+                let value = self.m.tracked(|m| match offsets.iter().position(|given| *given == offset) {
+                    Some(given) => m.in_frame(&[], named.fields.slots, |m| values[given].get(m)),
+                    None => m.default(named.class, offset),
+                });
+                *progress |= value.is_ok();
+                problem = problem.and(value.map(|value| self.m.board.store.put(object, offset, value)));
+            }
+        }
+        problem?;
+        let (offsets, values): (Vec<u32>, Vec<Value>) = (0..size).zip(self.m.fields_of(object)).unzip();
+        if let Some(other) = self.m.find_by_key(named.class, &offsets, &values)? {
+            return fault(named.span, format!("`{}` has the same key as `{}`", named.name, self.m.show(other.into())));
+        }
+        self.m.board.list(&k.program, object);
+        *progress = true;
+        Ok(())
+    }
+}
+
+impl Machine {
+    /// An action as a sentence, with the variables that the sentence does not show.
+    pub(crate) fn show_binding(&self, source: &Source, frame: &[Value]) -> String {
+        let action = &self.knowledge.program[source.action];
+        let variables =
+            action.sources[source.index].variables.iter().filter(|(_, slot)| *slot as usize >= action.parameters.len());
+        let variables: Vec<String> =
+            variables.map(|(name, slot)| format!("{name} = {}", self.show_briefly(frame[*slot as usize]))).collect();
+        let sentence = action.sentence(|parameter| self.show_briefly(frame[parameter]));
+        if variables.is_empty() {
+            format!("`{sentence}`")
+        } else {
+            format!("`{sentence}`, with {}", variables.join(", "))
+        }
+    }
+
+    fn show_briefly(&self, value: Value) -> String {
+        let mut text = self.show(value);
+        if let Some((cut, _)) = text.char_indices().nth(80) {
+            text.replace_range(cut.., "…");
+        }
+        text
+    }
+
+    /// For an error: what was being done with a binding.
+    pub(crate) fn doing(&self, verb: &str, source: &Source, frame: &[Value]) -> String {
+        format!("while {verb} {}", self.show_binding(source, frame))
+    }
+}

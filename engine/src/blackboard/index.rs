@@ -1,0 +1,160 @@
+//! An index from the values of some fields to the objects that have them.
+
+use super::bucket::{Bucket, Member};
+use super::store::{Place, Store};
+use crate::value::{Kind, Object, Value};
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry as Slot;
+use opportune_lang::ir::ClassId;
+use smallvec::SmallVec;
+use std::hash::{BuildHasher, Hasher};
+use std::sync::Arc;
+
+pub type Key = SmallVec<[Value; 4]>;
+
+/// What an index is over. All queries that probe the same fields share one.
+#[derive(Debug)]
+pub struct IndexShape {
+    pub id: usize,
+    pub class: ClassId,
+    pub places: Vec<Place>,
+}
+
+/// In a digest: the values did not fit, so it is a hash and objects must be compared.
+const HASHED: u64 = 1 << 63;
+/// In a head: the rest is a bucket's number, not an object.
+const MANY: u32 = 1 << 31;
+
+#[derive(Debug, Clone, Copy)]
+#[repr(C, packed(4))]
+struct Entry {
+    digest: u64,
+    head: u32,
+}
+
+#[derive(Debug, Clone)]
+pub struct Index {
+    pub shape: Arc<IndexShape>,
+    /// Something has waited for one of its buckets to change.
+    pub watched: bool,
+    table: HashTable<Entry>,
+    buckets: Vec<Bucket>,
+    free: Vec<u32>,
+    hasher: RandomState,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Found {
+    Nothing,
+    One(Object),
+    Many(u32),
+}
+
+impl Entry {
+    fn found(self) -> Found {
+        if self.head & MANY == 0 { Found::One(Object(self.head)) } else { Found::Many(self.head & !MANY) }
+    }
+
+    #[inline]
+    fn has(self, digest: u64, key: &[Value], shape: &IndexShape, buckets: &[Bucket], store: &Store) -> bool {
+        let sample = || match self.found() {
+            Found::Many(bucket) => buckets[bucket as usize].first(),
+            _ => Some(Object(self.head)),
+        };
+        let has_key =
+            |object| shape.places.iter().zip(key).all(|(place, value)| store.get(object, place.offset) == *value);
+        self.digest == digest && (digest & HASHED == 0 || sample().is_some_and(has_key))
+    }
+}
+
+impl Index {
+    pub fn new(shape: Arc<IndexShape>) -> Self {
+        let (table, hasher) = (HashTable::new(), RandomState::default());
+        Self { shape, watched: false, table, buckets: Vec::new(), free: Vec::new(), hasher }
+    }
+
+    /// One word for a key. Small values are packed into it, which spares a probe the look at the object.
+    #[inline]
+    pub fn digest(&self, key: &[Value]) -> u64 {
+        let width = match key.len() {
+            1 => 63,
+            2 => 31,
+            count => 63 / count,
+        };
+        let (mut packed, mut fits) = (0, true);
+        for value in key {
+            fits &= value.bits >> width == 0 && !matches!(value.kind, Kind::None | Kind::Real);
+            packed = packed << width | value.bits;
+        }
+        if fits {
+            return packed;
+        }
+        let mut hasher = self.hasher.build_hasher();
+        key.iter().for_each(|value| hasher.write_u64(value.bits));
+        hasher.finish() | HASHED
+    }
+
+    #[inline]
+    pub fn key_of(&self, read: impl Fn(u32) -> Value) -> Key {
+        let mut key = Key::new();
+        for place in &self.shape.places {
+            key.push(read(place.offset));
+        }
+        key
+    }
+
+    #[inline]
+    pub fn find(&self, key: &[Value], store: &Store) -> Found {
+        let digest = self.digest(key);
+        let has = |entry: &Entry| entry.has(digest, key, &self.shape, &self.buckets, store);
+        self.table.find(self.hasher.hash_one(digest), has).map_or(Found::Nothing, |entry| entry.found())
+    }
+
+    #[inline]
+    pub fn bucket(&self, number: u32) -> &Bucket {
+        &self.buckets[number as usize]
+    }
+
+    pub fn insert(&mut self, object: Object, store: &Store) {
+        let key = self.key_of(|offset| store.get(object, offset));
+        let digest = self.digest(&key);
+        let Self { table, shape, buckets, hasher, free, .. } = self;
+        let has = |entry: &Entry| entry.has(digest, &key, shape, buckets, store);
+        let entry = match table.entry(hasher.hash_one(digest), has, |entry| hasher.hash_one(entry.digest)) {
+            Slot::Occupied(entry) => entry.into_mut(),
+            Slot::Vacant(vacant) => {
+                vacant.insert(Entry { digest, head: object.0 });
+                return;
+            }
+        };
+        let member = |object| Member { serial: store.serial(object), object };
+        if let Found::One(only) = entry.found() {
+            let number = free.pop().unwrap_or_else(|| {
+                buckets.push(Bucket::default());
+                buckets.len() as u32 - 1
+            });
+            buckets[number as usize].insert(member(only));
+            entry.head = number | MANY;
+        }
+        buckets[(entry.head & !MANY) as usize].insert(member(object));
+    }
+
+    /// The object must still have the values that it was inserted with.
+    pub fn remove(&mut self, object: Object, store: &Store) {
+        let key = self.key_of(|offset| store.get(object, offset));
+        let digest = self.digest(&key);
+        let Self { table, shape, buckets, hasher, free, .. } = self;
+        let has = |entry: &Entry| entry.has(digest, &key, shape, buckets, store);
+        let Ok(entry) = table.find_entry(hasher.hash_one(digest), has) else { return };
+        if let Found::Many(number) = entry.get().found() {
+            let bucket = &mut buckets[number as usize];
+            bucket.remove(store.serial(object));
+            if bucket.len() > 0 {
+                return;
+            }
+            free.push(number);
+        }
+        entry.remove();
+    }
+}

@@ -1,0 +1,276 @@
+//! The cycle: perceive, settle the plans, choose, execute; and with nothing to execute, take input or move the clock.
+
+use crate::agent::{Agent, Busy};
+use crate::control_plan::{NodeKey, Origin};
+use crate::dependency::Topic;
+use crate::error::{Error, Fallible, Interruption};
+use crate::executor::{Flow, Statement};
+use crate::input::{Feed, Upcoming};
+use crate::knowledge::{Body, Knowledge, Source};
+use crate::scheduler::Possible;
+use crate::timers::{Timer, deadline};
+use crate::trace::Event;
+use opportune_lang::ir::{ClassId, Micros};
+
+/// How far a run may go.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Horizon {
+    /// What is due at this time still happens, and ticks go on until then.
+    pub until: Option<Micros>,
+    /// The number of the last cycle.
+    pub cycles: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    /// There may be more to do.
+    Paused,
+    /// The feed has no record ready, and nothing can happen without one.
+    Starved,
+    Ended(Ending),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// There is nothing left to do.
+    Idle,
+    Halted,
+    Until,
+    Cycles,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Perception {
+    /// The records timed at 0s have waited long enough.
+    opened: bool,
+    /// `input-ended` has been emitted.
+    ended: bool,
+    /// Steps 1 and 2 have left nothing to do, and nothing has happened since.
+    pub settled: bool,
+}
+
+/// How many cycles, records and jumps of the clock one call takes before it lets its caller look up.
+const STRETCH: usize = 1_024;
+
+impl Agent {
+    /// Runs on for a short while. It pauses as soon as there are entries to take.
+    pub fn advance(&mut self, feed: &mut dyn Feed, horizon: Horizon) -> Result<Progress, Error> {
+        let knowledge = self.m.knowledge.clone();
+        for _ in 0..STRETCH {
+            let progress = self.turn(&knowledge, feed, horizon)?;
+            if progress != Progress::Paused || self.has_entries() {
+                return Ok(progress);
+            }
+        }
+        Ok(Progress::Paused)
+    }
+
+    /// One cycle, or else one record or one jump of the clock.
+    #[inline]
+    fn turn(&mut self, k: &Knowledge, feed: &mut dyn Feed, horizon: Horizon) -> Result<Progress, Error> {
+        if !self.settle(k, feed)? {
+            return Ok(Progress::Starved);
+        }
+        if self.halted {
+            return Ok(Progress::Ended(Ending::Halted));
+        }
+        if horizon.cycles.is_some_and(|last| self.statistics.cycles >= last) {
+            return Ok(Progress::Ended(Ending::Cycles));
+        }
+        let progress = match self.choose(k).map_err(|error| self.error(*error))? {
+            Some((chosen, _)) => self.execute(k, chosen).map(|()| Progress::Paused).map_err(|error| self.error(*error)),
+            None => self.wait(k, feed, horizon.until),
+        };
+        self.perception.settled = matches!(progress, Ok(Progress::Starved | Progress::Ended(_)));
+        progress
+    }
+
+    /// Steps 1 and 2, until nothing moves. Says whether it got there; if not, the feed has kept it waiting.
+    #[inline]
+    pub(crate) fn settle(&mut self, k: &Knowledge, feed: &mut dyn Feed) -> Result<bool, Error> {
+        (self.m.rounds, self.m.adoptions) = (0, 0);
+        while !self.perception.settled && !self.halted {
+            self.collect_if_due(k);
+            if self.has_due() {
+                self.perceive(k).map_err(|error| self.error(*error))?;
+            }
+            if (self.perception.opened || self.m.now > 0) && feed.is_timed() && !self.take_due_records(k, feed)? {
+                return Ok(false);
+            }
+            let moved = self.settle_round(k).map_err(|error| self.error(*error))?;
+            self.perception.settled = !moved && !self.has_due();
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    fn has_due(&self) -> bool {
+        self.lifetimes.has_untested() || self.m.timers.next_time().is_some_and(|time| time <= self.m.now)
+    }
+
+    fn perceive(&mut self, k: &Knowledge) -> Fallible<()> {
+        self.remove_outlived(k)?;
+        while let Some(timer) = self.m.timers.take_due(self.m.now) {
+            match timer {
+                Timer::Expiry(row) => {
+                    let source = &k.sources[self.agenda.binding(row).0 as usize];
+                    self.agenda.spend(&mut self.m, source, row, false);
+                }
+                Timer::Ripening(row) => self.agenda.ripen(k, row),
+                Timer::Tick { lane, period } => {
+                    if let Some(next) = self.m.now.checked_add(period) {
+                        self.m.timers.set(next, timer);
+                    }
+                    if !self.agenda.has_pending(lane) {
+                        let stamp = self.m.next_stamp();
+                        self.agenda.trigger(&mut self.m, k, &k.sources[lane as usize], None, stamp, None)?;
+                    }
+                }
+                Timer::Event(event) => self.m.send(event, None),
+                Timer::Removal(object) => self.m.remove(object),
+                Timer::Step(step) => self.plans.mark(step),
+                Timer::Request(step) => self.wake_step(step),
+                Timer::Free => {
+                    self.busy.take().into_iter().for_each(|busy| self.end_action(busy.request, &busy.counted))
+                }
+            }
+            self.commit(k)?;
+        }
+        Ok(())
+    }
+
+    /// Takes the timed records that the clock has reached, and says whether the feed has told of them all.
+    fn take_due_records(&mut self, k: &Knowledge, feed: &mut dyn Feed) -> Result<bool, Error> {
+        loop {
+            match feed.peek() {
+                Upcoming::At(time) if time <= self.m.now => {
+                    self.statistics.late_records += u64::from(time < self.m.now);
+                    self.take(k, feed.take())?;
+                    self.collect_if_due(k);
+                }
+                upcoming => return Ok(upcoming != Upcoming::Pending),
+            }
+        }
+    }
+
+    /// With nothing to execute: takes a record, or moves the clock.
+    fn wait(&mut self, k: &Knowledge, feed: &mut dyn Feed, until: Option<Micros>) -> Result<Progress, Error> {
+        let is_free = self.busy.is_none();
+        let next_record = match feed.peek() {
+            Upcoming::Pending if is_free || feed.is_timed() => return Ok(Progress::Starved),
+            Upcoming::Untimed if is_free => return self.take(k, feed.take()).map(|()| Progress::Paused),
+            Upcoming::At(time) if time <= self.m.now => {
+                self.perception.opened = true;
+                return Ok(Progress::Paused);
+            }
+            Upcoming::End if is_free && !self.perception.ended => {
+                self.perception.ended = true;
+                return self
+                    .signal(k, ClassId::INPUT_ENDED)
+                    .map(|()| Progress::Paused)
+                    .map_err(|error| self.error(*error));
+            }
+            Upcoming::At(time) => Some(time),
+            _ => None,
+        };
+        let is_alive = until.is_some() || next_record.is_some() || !self.m.timers.only_ticks();
+        let Some(next) = self.m.timers.next_time().into_iter().chain(next_record).min().filter(|_| is_alive) else {
+            return Ok(Progress::Ended(Ending::Idle));
+        };
+        let time = until.map_or(next, |until| next.min(until));
+        if time <= self.m.now {
+            return Ok(Progress::Ended(Ending::Until));
+        }
+        self.move_clock(k, time).map(|()| Progress::Paused).map_err(|error| self.error(*error))
+    }
+
+    pub(crate) fn move_clock(&mut self, k: &Knowledge, time: Micros) -> Fallible<()> {
+        self.m.now = time;
+        self.m.board.version += 1;
+        self.perception.settled = false;
+        self.m.subscriptions.publish(Topic::CLOCK);
+        self.wake_subscribers(k, false)
+    }
+
+    /// Step 4.
+    fn execute(&mut self, k: &Knowledge, chosen: Possible) -> Fallible<()> {
+        self.statistics.cycles += 1;
+        (self.m.rounds, self.m.adoptions) = (0, 0);
+        let choice = if self.tracing || k.uses_rationale { Some(self.explain(k, chosen)?) } else { None };
+        let (lane, frame) = match chosen {
+            Possible::Row(row) => self.agenda.binding(row),
+            Possible::Offer(step) => self.plans.offered(step),
+        };
+        let source = &k.sources[lane as usize];
+        self.statistics.executions[source.action.index()] += 1;
+        let outer = self.m.enter(frame, source.slots);
+        let (waited, origin) = match chosen {
+            Possible::Offer(step) => (self.plans.accept_offer(&mut self.m, step), Origin::Request(step)),
+            Possible::Row(row) => {
+                let waited = self.m.now - self.agenda.since(row);
+                let remembered = self.agenda.spend(&mut self.m, source, row, matches!(source.body, Body::Plan { .. }));
+                (waited, if remembered { Origin::Row(row) } else { Origin::Other })
+            }
+        };
+        let request = if let Possible::Offer(step) = chosen { Some(step) } else { None };
+        if let Some(mut choice) = choice {
+            choice.runner_up = self.runner_up(k);
+            self.m.rationale = choice.rationale();
+            self.trace(|_| Event::Executed(Box::new(choice)));
+        }
+        let done = self.counting_focuses(k, source.action).and_then(|counted| match &source.body {
+            Body::Effect(effect) => self.execute_effect(k, source, effect, request, counted),
+            Body::Plan { .. } => self.execute_plan(k, source, waited, origin, counted),
+        });
+        let context = |agent: &Self| {
+            [vec![agent.m.doing("running", source, agent.m.frame(source.slots))], agent.plan_context(k, request)]
+                .concat()
+        };
+        let done = done.map_err(|error| error.during(|| context(self)));
+        self.m.leave(outer);
+        done
+    }
+
+    #[inline]
+    fn execute_effect(
+        &mut self,
+        k: &Knowledge,
+        source: &Source,
+        effect: &Statement,
+        request: Option<NodeKey>,
+        counted: Vec<NodeKey>,
+    ) -> Fallible<()> {
+        let takes =
+            source.takes.as_ref().map(|takes| takes.get(&mut self.m)).transpose()?.map_or(0, |takes| takes.as_int());
+        let flow = match effect(&mut self.m) {
+            Ok(flow) => flow,
+            Err(interruption) => {
+                self.m.undo();
+                let Interruption::Failure(_, reason) = *interruption else { return Err(interruption) };
+                self.trace(|_| Event::Failed { reason: reason.clone() });
+                self.count_over(&counted);
+                return match request {
+                    Some(step) => self.fail_alternative(k, step, reason),
+                    None => (self.count_failure(source.action, reason), Ok(())).1,
+                };
+            }
+        };
+        self.commit(k)?;
+        if let (Some(step), Flow::Return(result)) = (request, flow) {
+            self.plans.keep_result(step, result);
+        }
+        if takes > 0 {
+            let timer = self.m.timers.set(deadline(self.m.now, takes), Timer::Free);
+            self.busy = Some(Busy { timer, request, counted });
+        } else {
+            self.end_action(request, &counted);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn end_action(&mut self, request: Option<NodeKey>, counted: &[NodeKey]) {
+        self.count_over(counted);
+        request.into_iter().for_each(|step| self.plans.complete(step));
+    }
+}

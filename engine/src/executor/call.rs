@@ -1,0 +1,116 @@
+//! Calls of the program's functions.
+
+use super::{Flow, Machine, Operand, Statement};
+use crate::error::{Fallible, Interruption, fault};
+use crate::knowledge::Compiler;
+use crate::value::Value;
+use opportune_lang::Span;
+use opportune_lang::ir::{self, ConjunctKind, ExprKind, FunctionId, Node};
+use smallvec::SmallVec;
+
+pub struct Function {
+    body: Statement,
+    slots: u32,
+    /// It is pure, and searches or calls enough for a remembered result to pay.
+    memoised: bool,
+}
+
+/// Recent results of pure functions, good until the blackboard changes. Rating a large agenda asks the same
+/// few questions over and over.
+#[derive(Clone, Default)]
+pub struct Memo(Vec<Option<Remembered>>);
+
+const MEMO_BITS: u32 = 8;
+
+#[derive(Clone)]
+struct Remembered {
+    function: FunctionId,
+    arguments: SmallVec<[Value; 3]>,
+    version: u64,
+    /// It was tracked, and read nothing that must be watched.
+    settled: bool,
+    result: Value,
+}
+
+impl Compiler<'_> {
+    pub fn function(&mut self, function: &ir::Function) -> Function {
+        let costly = Node::Statements(&function.body.code).any(|node| match node {
+            Node::Conjunct(conjunct) => matches!(conjunct.kind, ConjunctKind::Match { .. }),
+            Node::Expr(expr) => matches!(expr.kind, ExprKind::Call(..)),
+            _ => false,
+        });
+        Function {
+            body: self.block(&function.body.code),
+            slots: function.body.slots,
+            memoised: function.pure && costly,
+        }
+    }
+
+    pub(super) fn call(&mut self, id: FunctionId, arguments: &[ir::Expr], span: Span) -> Operand {
+        let arguments = self.expressions(arguments);
+        Operand::code(move |m| {
+            let values = m.evaluate_all(&arguments)?;
+            let knowledge = m.knowledge.clone();
+            let function = &knowledge.functions[id.index()];
+            if function.memoised {
+                m.call_memoised(id, function, values, span)
+            } else {
+                m.call(function, &values, span)
+            }
+        })
+    }
+}
+
+impl Machine {
+    #[inline]
+    pub fn evaluate_all(&mut self, operands: &[Operand]) -> Fallible<SmallVec<[Value; 3]>> {
+        let mut values = SmallVec::new();
+        for operand in operands {
+            values.push(operand.get(self)?);
+        }
+        Ok(values)
+    }
+
+    fn call(&mut self, function: &Function, arguments: &[Value], span: Span) -> Fallible<Value> {
+        if self.depth >= self.limits.depth {
+            return fault(span, format!("calls nest more than {} deep here (`--max-depth`)", self.limits.depth));
+        }
+        self.depth += 1;
+        let flow = opportune_lang::with_stack(|| self.in_frame(arguments, function.slots, |m| (function.body)(m)));
+        self.depth -= 1;
+        match flow {
+            Ok(Flow::Return(Some(result))) => Ok(result),
+            Ok(_) => Ok(Value::NONE),
+            Err(mut interruption) => {
+                if let Interruption::Error(error) = &mut *interruption {
+                    error.call = Some(span).filter(|&call| call != error.span);
+                }
+                Err(interruption)
+            }
+        }
+    }
+
+    fn call_memoised(
+        &mut self,
+        id: FunctionId,
+        function: &Function,
+        arguments: SmallVec<[Value; 3]>,
+        span: Span,
+    ) -> Fallible<Value> {
+        let mix = |hash: u64, value: &Value| (hash.rotate_left(23) ^ value.bits).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let line = (arguments.iter().fold(u64::from(id.0) + 1, mix) >> (64 - MEMO_BITS)) as usize;
+        if let Some(Some(known)) = self.memo.0.get(line)
+            && (known.function, known.version) == (id, self.board.version)
+            && known.arguments == arguments
+            && (known.settled || !self.reads.tracking)
+        {
+            return Ok(known.result);
+        }
+        let topics = self.reads.topics.len();
+        let result = self.call(function, &arguments, span)?;
+        let settled = self.reads.tracking && self.reads.topics.len() == topics;
+        self.memo.0.resize(1 << MEMO_BITS, None);
+        self.memo.0[line] = Some(Remembered { function: id, arguments, version: self.board.version, settled, result });
+        Ok(result)
+    }
+}

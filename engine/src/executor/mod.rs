@@ -1,0 +1,290 @@
+//! The executor: compiles expressions and statements to closures, and runs them on the blackboard.
+
+mod aggregate;
+mod arithmetic;
+mod builtin;
+mod call;
+mod expression;
+mod show;
+mod statement;
+mod transaction;
+
+pub use call::Function;
+pub use statement::{Flow, Statement};
+pub use transaction::{Deed, Lifetime, Transaction};
+
+use crate::blackboard::{Blackboard, Place};
+use crate::dependency::{Reads, Subscription, Subscriptions, Topic};
+use crate::error::{Fallible, Limits, fault};
+use crate::heap::Heap;
+use crate::knowledge::Knowledge;
+use crate::scheduler::Focus;
+use crate::timers::Timers;
+use crate::value::{Kind, Object, Value};
+use opportune_lang::Span;
+use opportune_lang::ir::{ClassId, Micros, Slot};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::SeedableRng;
+use std::sync::Arc;
+
+/// All that compiled code can read and change.
+#[derive(Clone)]
+pub struct Machine {
+    pub knowledge: Arc<Knowledge>,
+    pub limits: Limits,
+    pub board: Blackboard,
+    pub heap: Heap,
+    pub transaction: Transaction,
+    pub reads: Reads,
+    pub subscriptions: Subscriptions,
+    pub timers: Timers,
+    /// The active focuses, and a number that moves whenever they change.
+    pub focuses: Arc<Vec<Focus>>,
+    pub focus_epoch: u64,
+    /// The frames of the code that is running; `base` is where the innermost starts.
+    pub stack: Vec<Value>,
+    pub base: usize,
+    pub now: Micros,
+    /// The last stamp given out.
+    pub stamp: u64,
+    /// For the priority being evaluated.
+    pub waited: Micros,
+    /// Why the scheduler made its last choice, if the program asks.
+    pub rationale: String,
+    /// `while` rounds and adoptions in this effect or settling.
+    pub rounds: u64,
+    pub adoptions: u64,
+    /// Cells that may have become garbage since the last collection.
+    pub litter: usize,
+    depth: u32,
+    memo: call::Memo,
+    random: ChaCha8Rng,
+}
+
+pub type Code = Box<dyn Fn(&mut Machine) -> Fallible<Value> + Send + Sync>;
+
+/// A compiled expression. The commonest forms need no call.
+pub enum Operand {
+    Constant(Value),
+    Slot(Slot),
+    Field(Slot, Place),
+    Code(Code),
+}
+
+impl Operand {
+    pub fn code(code: impl Fn(&mut Machine) -> Fallible<Value> + Send + Sync + 'static) -> Self {
+        Self::Code(Box::new(code))
+    }
+
+    #[inline(always)]
+    pub fn get(&self, m: &mut Machine) -> Fallible<Value> {
+        match self {
+            Self::Constant(value) => Ok(*value),
+            Self::Slot(slot) => Ok(m.slot(*slot)),
+            Self::Field(slot, place) => m.field(m.slot(*slot).as_object(), *place),
+            Self::Code(code) => code(m),
+        }
+    }
+}
+
+/// An expression with a frame of its own.
+pub struct Formula {
+    pub value: Operand,
+    pub slots: u32,
+}
+
+impl Formula {
+    #[inline]
+    pub fn get(&self, m: &mut Machine, arguments: &[Value]) -> Fallible<Value> {
+        m.in_frame(arguments, self.slots, |m| self.value.get(m))
+    }
+}
+
+impl Machine {
+    pub fn new(knowledge: Arc<Knowledge>, limits: Limits, seed: u64) -> Self {
+        Self {
+            limits,
+            board: Blackboard::new(&knowledge.program),
+            heap: knowledge.constants.clone(),
+            transaction: Transaction::default(),
+            reads: knowledge.reads.clone(),
+            subscriptions: Subscriptions::default(),
+            timers: Timers::default(),
+            focuses: Arc::default(),
+            focus_epoch: 1,
+            stack: Vec::new(),
+            base: 0,
+            now: 0,
+            stamp: 0,
+            waited: 0,
+            rationale: String::new(),
+            rounds: 0,
+            adoptions: 0,
+            litter: 0,
+            depth: 0,
+            memo: call::Memo::default(),
+            random: ChaCha8Rng::seed_from_u64(seed),
+            knowledge,
+        }
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, slot: Slot) -> Value {
+        self.stack[self.base + slot as usize]
+    }
+
+    #[inline(always)]
+    pub fn set_slot(&mut self, slot: Slot, value: Value) {
+        self.stack[self.base + slot as usize] = value;
+    }
+
+    /// The first `count` slots of the current frame.
+    #[inline]
+    pub fn frame(&self, count: u32) -> &[Value] {
+        &self.stack[self.base..][..count as usize]
+    }
+
+    /// Opens a frame of `slots` that starts with `values`, and returns what [`Self::leave`] needs.
+    #[inline]
+    pub fn enter(&mut self, values: &[Value], slots: u32) -> usize {
+        let base = self.stack.len();
+        self.stack.extend_from_slice(values);
+        self.stack.resize(base + (slots as usize).max(values.len()), Value::NONE);
+        std::mem::replace(&mut self.base, base)
+    }
+
+    #[inline]
+    pub fn leave(&mut self, outer: usize) {
+        self.stack.truncate(self.base);
+        self.base = outer;
+    }
+
+    #[inline]
+    pub fn in_frame<T>(&mut self, values: &[Value], slots: u32, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.enter(values, slots);
+        let result = run(self);
+        self.leave(outer);
+        result
+    }
+
+    /// Runs a standing evaluation, and leaves what it read in `reads.topics`.
+    #[inline]
+    pub fn tracked<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        self.reads.topics.clear();
+        self.reads.tracking = true;
+        let result = run(self);
+        self.reads.tracking = false;
+        result
+    }
+
+    /// Subscribes to what the last tracked evaluation read.
+    #[inline]
+    pub fn subscribe(&mut self, subscription: Subscription) {
+        self.subscriptions.subscribe(&mut self.reads.topics, subscription);
+    }
+
+    #[inline]
+    pub fn next_stamp(&mut self) -> u64 {
+        self.stamp += 1;
+        self.stamp
+    }
+
+    #[inline]
+    pub fn is_a(&self, object: Object, class: ClassId) -> bool {
+        self.knowledge.program.is_a(self.board.store.class(object), class)
+    }
+
+    #[inline]
+    pub fn is_instance(&self, value: Value, class: ClassId) -> bool {
+        value.object().is_some_and(|object| self.is_a(object, class))
+    }
+
+    #[inline(always)]
+    pub fn field(&mut self, object: Object, place: Place) -> Fallible<Value> {
+        let value = self.board.store.get(object, place.offset);
+        if self.reads.tracking {
+            self.note_field(object, place);
+            // Only declared objects are ever seen unfinished, and they are loaded with tracking on.
+            if value.kind == Kind::Unset {
+                return self.unset(object, place);
+            }
+        }
+        Ok(value)
+    }
+
+    #[cold]
+    fn unset(&self, object: Object, place: Place) -> Fallible<Value> {
+        let member = self.knowledge.program[self.board.store.class(object)].member_of(place.field);
+        let (name, span) =
+            (member.map_or("", |member| &member.name), self.knowledge.named(object).map(|named| named.span));
+        fault(
+            span.unwrap_or_default(),
+            format!("`{}.{name}` is needed to work out its own value", self.show(object.into())),
+        )
+    }
+
+    #[inline]
+    pub fn note_field(&mut self, object: Object, place: Place) {
+        if self.reads.tracking && self.reads.fields[place.field.index()].read() {
+            self.reads.topics.push(Topic::field(object, place.field));
+        }
+    }
+
+    /// Whether the object is on the blackboard.
+    #[inline]
+    pub fn is_present(&mut self, object: Object) -> bool {
+        if self.reads.tracking && self.reads.classes[self.board.store.class(object).index()].read() {
+            self.reads.topics.push(Topic::presence(object));
+        }
+        self.board.is_live(object)
+    }
+
+    pub fn note(&mut self, topic: Topic) {
+        if self.reads.tracking {
+            self.reads.topics.push(topic);
+        }
+    }
+
+    /// Counts a round of a `while`.
+    #[inline]
+    pub fn count_round(&mut self, span: Span) -> Fallible<()> {
+        self.rounds += 1;
+        if self.rounds > self.limits.rounds {
+            let most = self.limits.rounds;
+            return fault(
+                span,
+                format!("this `while` has gone round more than {most} times without a pause (`--max-rounds`)"),
+            );
+        }
+        Ok(())
+    }
+
+    pub fn new_list(&mut self, elements: &[Value], span: Span) -> Fallible<Value> {
+        self.require_length(elements.len(), span)?;
+        Ok(self.heap.new_list(Kind::List, elements))
+    }
+
+    pub fn require_length(&self, length: usize, span: Span) -> Fallible<()> {
+        if length > self.limits.length {
+            return fault(
+                span,
+                format!("this list would have more than {} elements (`--max-length`)", self.limits.length),
+            );
+        }
+        Ok(())
+    }
+
+    pub fn longest_text(&self) -> usize {
+        self.limits.length.saturating_mul(10)
+    }
+
+    pub fn require_text_length(&self, length: usize, span: Span) -> Fallible<()> {
+        if length > self.longest_text() {
+            return fault(
+                span,
+                format!("this text would have more than {} bytes (`--max-length`)", self.longest_text()),
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+//! Values as they print, and as JSON.
+
+use super::Machine;
+use crate::value::{Kind, Object, Value};
+use opportune_lang::ir::{ActionId, Class, ClassId, Member, Role, Seconds};
+use std::fmt::Write;
+
+impl Machine {
+    /// The value as it is written in a program.
+    pub fn show(&self, value: Value) -> String {
+        let mut text = String::new();
+        self.write_value(value, true, &mut text);
+        text
+    }
+
+    /// Appends the value as `print` shows it.
+    pub fn write(&self, value: Value, out: &mut String) {
+        self.write_value(value, false, out);
+    }
+
+    fn write_value(&self, value: Value, quoted: bool, out: &mut String) {
+        // Whoever asked refuses a text this long, and shared parts can make the rest endless.
+        if out.len() > self.longest_text() {
+            return;
+        }
+        let _ = match value.kind {
+            Kind::Int => write!(out, "{}", value.as_int()),
+            Kind::Whole | Kind::Real => write!(out, "{}", value.as_number()),
+            Kind::None | Kind::Unset => out.write_str("none"),
+            Kind::Bool => write!(out, "{}", value.is_true()),
+            Kind::Time => write!(out, "{}s", Seconds(value.as_int())),
+            Kind::Text if quoted => out.write_str(&crate::trace::quoted(self.heap.text(value))),
+            Kind::Text => out.write_str(self.heap.text(value)),
+            Kind::List => {
+                return joined(out, ["[", ", ", "]"], self.heap.list(value).iter(), |element, out| {
+                    self.write_value(*element, quoted, out)
+                });
+            }
+            Kind::Record => {
+                let (class, fields) = self.record(value);
+                out.push_str(&class.name);
+                return self.write_fields(fields, out);
+            }
+            Kind::Object => self.write_object(value.as_object(), out),
+        };
+    }
+
+    fn write_object(&self, object: Object, out: &mut String) -> std::fmt::Result {
+        let class = &self.knowledge.program[self.board.store.class(object)];
+        match self.knowledge.named(object) {
+            Some(named) => out.write_str(&named.name),
+            None => write!(out, "{}#{}", class.name, self.board.store.serial(object)),
+        }
+    }
+
+    fn write_fields<'a>(&self, fields: impl Iterator<Item = (&'a Member, Value)>, out: &mut String) {
+        joined(out, ["(", ", ", ")"], fields, |(member, value), out| {
+            out.extend([&member.name, ": "]);
+            self.write_value(value, true, out);
+        });
+    }
+
+    fn record(&self, record: Value) -> (&Class, impl Iterator<Item = (&Member, Value)>) {
+        let (program, cells) = (&self.knowledge.program, self.heap.list(record));
+        let class = &program[ClassId(cells[0].bits as u32)];
+        (class, class.members.iter().map(|member| (member, cells[1 + program[member.field].offset as usize])))
+    }
+
+    /// The object's fields, inherited ones first.
+    pub fn members(&self, object: Object) -> impl Iterator<Item = (&Member, Value)> {
+        let program = &self.knowledge.program;
+        let members =
+            program[self.board.store.class(object)].members.iter().filter(|member| member.role != Role::Property);
+        members.map(move |member| (member, self.board.store.get(object, program[member.field].offset)))
+    }
+
+    /// `sensor(id: 1, high: 100)`.
+    pub fn show_with_fields(&self, object: Object) -> String {
+        let mut text = self.knowledge.program[self.board.store.class(object)].name.to_string();
+        if self.members(object).next().is_some() {
+            self.write_fields(self.members(object), &mut text);
+        }
+        text
+    }
+
+    /// The action's template, filled with the parameters at the start of `frame`.
+    pub fn show_action(&self, action: ActionId, frame: &[Value]) -> String {
+        self.knowledge.program[action].sentence(|parameter| self.show(frame[parameter]))
+    }
+
+    /// An event as a line of JSON.
+    pub fn record_json(&self, event: Object) -> String {
+        let mut json = String::from("{\"concept\":");
+        write_json_text(&self.knowledge.program[self.board.store.class(event)].name, &mut json);
+        for field in self.members(event) {
+            json.push(',');
+            self.write_json_field(field, &mut json);
+        }
+        json + "}"
+    }
+
+    fn write_json_field(&self, (member, value): (&Member, Value), out: &mut String) {
+        write_json_text(&member.name, out);
+        out.push(':');
+        self.write_json(value, out);
+    }
+
+    fn write_json(&self, value: Value, out: &mut String) {
+        match value.kind {
+            Kind::None | Kind::Unset => out.push_str("null"),
+            Kind::Time => out.push_str(&Seconds(value.as_int()).to_string()),
+            Kind::Text => write_json_text(self.heap.text(value), out),
+            Kind::List => joined(out, ["[", ",", "]"], self.heap.list(value).iter(), |element, out| {
+                self.write_json(*element, out)
+            }),
+            Kind::Record => {
+                joined(out, ["{", ",", "}"], self.record(value).1, |field, out| self.write_json_field(field, out))
+            }
+            Kind::Object => {
+                let mut keys = self.members(value.as_object()).filter(|(member, _)| member.role == Role::Key);
+                match (self.knowledge.named(value.as_object()), keys.next(), keys.next()) {
+                    (None, Some((_, key)), None) => opportune_lang::with_stack(|| self.write_json(key, out)),
+                    _ => write_json_text(&self.show(value), out),
+                }
+            }
+            Kind::Int | Kind::Whole | Kind::Real | Kind::Bool => self.write(value, out),
+        }
+    }
+}
+
+fn write_json_text(text: &str, out: &mut String) {
+    out.push_str(&serde_json::to_string(text).unwrap_or_default());
+}
+
+fn joined<T>(
+    out: &mut String,
+    [open, separator, close]: [&str; 3],
+    items: impl Iterator<Item = T>,
+    write: impl Fn(T, &mut String),
+) {
+    out.push_str(open);
+    opportune_lang::with_stack(|| {
+        for (index, item) in items.enumerate() {
+            if index > 0 {
+                out.push_str(separator);
+            }
+            write(item, out);
+        }
+    });
+    out.push_str(close);
+}

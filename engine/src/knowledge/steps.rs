@@ -1,0 +1,181 @@
+//! The compiled steps of plans.
+
+use super::{Body, Compiler};
+use crate::control_plan::RequestSite;
+use crate::executor::{Operand, Statement};
+use crate::matcher::Query;
+use crate::scheduler::Sentence;
+use opportune_lang::Span;
+use opportune_lang::ir::{self, ClassId, ConjunctKind, Node, Policy, Slot, StatementKind};
+use std::ops::Range;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct StepId(pub u32);
+
+pub struct Step {
+    pub kind: StepKind,
+    pub guards: Option<Box<Guards>>,
+    pub span: Span,
+    /// Its plan has a `set @x`, which its standing conditions must follow.
+    pub follows_variables: bool,
+    /// The `wait for` steps in it that look back to before its start.
+    pub looking_back: Vec<StepId>,
+}
+
+pub struct Guards {
+    pub until: Option<Operand>,
+    pub lasting: Option<Operand>,
+    pub fail_when: Vec<Operand>,
+    pub needs: Vec<Operand>,
+    pub within: Option<Operand>,
+    pub weight: Option<Operand>,
+}
+
+pub enum StepKind {
+    Statement { run: Statement, sets_variable: bool },
+    Focus { sentence: Sentence, only: bool, times: Option<Operand>, until_done: bool },
+    Do { site: RequestSite, result: Option<Slot>, reconsider: Option<Operand> },
+    Wait(Operand),
+    WaitUntil(Query),
+    WaitFor(WaitFor),
+    Sequence(Vec<StepId>),
+    Parallel(Policy, Vec<StepId>),
+    ParallelFor { policy: Policy, condition: Query, body: StepId, slots: Range<Slot> },
+    Try { body: StepId, reason: Option<Slot>, fallback: StepId },
+    If { arms: Vec<(Query, StepId)>, otherwise: Option<StepId> },
+    For(Query, StepId),
+    While(Query, StepId),
+}
+
+pub struct WaitFor {
+    pub class: ClassId,
+    pub event: Slot,
+    pub pattern: Query,
+    pub in_while: bool,
+    /// The pattern asks for the same all through the plan, so an event that it refused once is never wanted.
+    pub constant: bool,
+}
+
+impl Step {
+    /// Whether a later `wait for` looks back only as far as this step's start.
+    pub fn bounds_looking_back(&self) -> bool {
+        !matches!(self.kind, StepKind::Statement { .. } | StepKind::WaitFor(_))
+    }
+
+    /// The `wait for` steps of a sequence that look back to before its first step.
+    pub fn looking_back_in(sequence: &[StepId], steps: &[Step]) -> Vec<StepId> {
+        let sequence = sequence.iter().map(|id| &steps[id.0 as usize]);
+        let count = sequence.clone().position(Step::bounds_looking_back).map_or(usize::MAX, |bound| bound + 1);
+        sequence.take(count).flat_map(|step| step.looking_back.iter().copied()).collect()
+    }
+}
+
+struct PlanCompiler<'c, 'a> {
+    compiler: &'c mut Compiler<'a>,
+    steps: &'c mut Vec<Step>,
+    sets_variables: bool,
+    /// The slots below this are fixed at adoption.
+    fixed_slots: u32,
+}
+
+fn sets_variable(node: Node) -> bool {
+    matches!(node, Node::Statement(ir::Statement { kind: StatementKind::SetVariable(..), .. }))
+}
+
+impl Compiler<'_> {
+    pub(super) fn plan_body(&mut self, plan: &ir::Plan, fixed_slots: u32, steps: &mut Vec<Step>) -> Body {
+        let sets_variables = Node::Step(&plan.root).any(sets_variable);
+        let root = PlanCompiler { compiler: self, steps, sets_variables, fixed_slots }.step(&plan.root);
+        // A plan's weight is its decision's, which exists from adoption on.
+        let weight = steps[root.0 as usize].guards.as_mut().and_then(|guards| guards.weight.take());
+        Body::Plan { root, weight, finally: (!plan.finally.is_empty()).then(|| self.block(&plan.finally)) }
+    }
+}
+
+impl PlanCompiler<'_, '_> {
+    fn step(&mut self, step: &ir::Step) -> StepId {
+        let kind = opportune_lang::with_stack(|| self.kind(&step.kind));
+        let id = StepId(self.steps.len() as u32);
+        let of_all =
+            |ids: &[StepId]| ids.iter().flat_map(|id| self.steps[id.0 as usize].looking_back.clone()).collect();
+        let looking_back = match &kind {
+            StepKind::WaitFor(_) => vec![id],
+            StepKind::Sequence(sequence) => Step::looking_back_in(sequence, self.steps),
+            StepKind::Parallel(_, branches) => of_all(branches),
+            StepKind::Try { body, fallback, .. } => of_all(&[*body, *fallback]),
+            StepKind::If { arms, otherwise } => {
+                of_all(&arms.iter().map(|(_, arm)| *arm).chain(*otherwise).collect::<Vec<_>>())
+            }
+            StepKind::ParallelFor { body, .. } | StepKind::For(_, body) | StepKind::While(_, body) => of_all(&[*body]),
+            _ => Vec::new(),
+        };
+        let c = &mut *self.compiler;
+        let guards = step.guards.as_ref().map(|guards| {
+            Box::new(Guards {
+                until: guards.until.as_ref().map(|until| c.exists(until)),
+                lasting: c.optional(&guards.lasting),
+                fail_when: guards.fail_when.iter().map(|condition| c.exists(condition)).collect(),
+                needs: guards.needs.iter().map(|condition| c.exists(condition)).collect(),
+                within: c.optional(&guards.within),
+                weight: c.optional(&guards.weight),
+            })
+        });
+        self.steps.push(Step { kind, guards, span: step.span, follows_variables: self.sets_variables, looking_back });
+        id
+    }
+
+    fn kind(&mut self, kind: &ir::StepKind) -> StepKind {
+        use ir::StepKind as Checked;
+        let c = &mut *self.compiler;
+        match kind {
+            Checked::Statement(statement) => StepKind::Statement {
+                run: c.statement(statement),
+                sets_variable: sets_variable(Node::Statement(statement)),
+            },
+            Checked::Focus { sentence, only, times, until_done } => StepKind::Focus {
+                sentence: c.sentence(sentence),
+                only: *only,
+                times: c.optional(times),
+                until_done: *until_done,
+            },
+            Checked::Do { sentence, result, reconsider } => StepKind::Do {
+                site: c.request_site(sentence, false),
+                result: *result,
+                reconsider: c.optional(reconsider),
+            },
+            Checked::Wait(duration) => StepKind::Wait(c.expression(duration)),
+            Checked::WaitUntil(condition) => StepKind::WaitUntil(c.query(condition)),
+            Checked::WaitFor { class, event, pattern, in_while } => {
+                let is_fixed = |slot| slot < self.fixed_slots || pattern.binds.contains(&slot);
+                let constant = matches!(&pattern.conjuncts[..],
+                    [only] if matches!(only.kind, ConjunctKind::Match { .. }) && only.own_slots().all(is_fixed));
+                StepKind::WaitFor(WaitFor {
+                    class: *class,
+                    event: *event,
+                    pattern: c.query(pattern),
+                    in_while: *in_while,
+                    constant,
+                })
+            }
+            Checked::Sequence(steps) => StepKind::Sequence(steps.iter().map(|step| self.step(step)).collect()),
+            Checked::Parallel(policy, steps) => {
+                StepKind::Parallel(*policy, steps.iter().map(|step| self.step(step)).collect())
+            }
+            Checked::ParallelFor { policy, condition, body, slots } => StepKind::ParallelFor {
+                policy: *policy,
+                condition: c.query(condition),
+                body: self.step(body),
+                slots: slots.clone(),
+            },
+            Checked::Try { body, reason, fallback } => {
+                StepKind::Try { body: self.step(body), reason: *reason, fallback: self.step(fallback) }
+            }
+            Checked::If { arms, otherwise } => StepKind::If {
+                arms: arms.iter().map(|(condition, arm)| (self.compiler.query(condition), self.step(arm))).collect(),
+                otherwise: otherwise.as_ref().map(|step| self.step(step)),
+            },
+            Checked::For(condition, body) => StepKind::For(c.query(condition), self.step(body)),
+            Checked::While(condition, body) => StepKind::While(c.query(condition), self.step(body)),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! The Opportune engine: Hayes-Roth's opportunistic control, on a lazy, indexed matcher.
+//!
+//! [`Knowledge`] is a compiled program, and an [`Agent`] is one run of it. In each cycle the agenda manager
+//! (`agenda`) keeps the possible actions, the `control_plan` says which kinds are wanted, the `scheduler` picks
+//! the best match, and the `executor` runs it on the `blackboard`.
+//!
+//! This crate knows nothing of syntax, files, terminals or the wall clock.
+
+mod agenda;
+mod agent;
+mod blackboard;
+mod collector;
+mod commit;
+mod control_plan;
+mod cycle;
+mod datum;
+mod dependency;
+mod error;
+mod executor;
+mod heap;
+mod input;
+mod knowledge;
+mod lifetimes;
+mod matcher;
+mod scheduler;
+mod session;
+mod timers;
+pub mod trace;
+mod value;
+
+pub use agent::{Agent, Options, Statistics};
+pub use cycle::{Ending, Horizon, Progress};
+pub use datum::Datum;
+pub use error::{Error, Limits, RunError};
+pub use input::{Feed, NoInput, Record, Rejection, Upcoming};
+pub use knowledge::Knowledge;
+pub use session::{Mismatch, Session};

@@ -1,0 +1,137 @@
+//! The one stream of records that a run leaves: its output and, on request, all that it did.
+
+use opportune_lang::ir::{Micros, SECOND};
+use serde::{Serialize, Serializer};
+use std::fmt;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Entry {
+    /// How many actions have been chosen so far.
+    pub cycle: u64,
+    #[serde(serialize_with = "seconds")]
+    pub time: Micros,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+/// Values are given as they are written in a program.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Event {
+    Printed {
+        text: String,
+    },
+    /// An `output` event, as a line of JSON.
+    Output {
+        json: String,
+    },
+    Executed(Box<Choice>),
+    /// The effect that was running is undone.
+    Failed {
+        reason: String,
+    },
+    Added {
+        object: String,
+        fields: String,
+    },
+    Changed {
+        object: String,
+        field: String,
+        from: String,
+        to: String,
+    },
+    Removed {
+        object: String,
+    },
+    Emitted {
+        event: String,
+    },
+    Adopted {
+        plan: String,
+    },
+    Ended {
+        plan: String,
+        outcome: String,
+    },
+    Focused {
+        focus: String,
+        weight: f64,
+    },
+    Unfocused {
+        focus: String,
+    },
+}
+
+/// Why the scheduler chose an action.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Choice {
+    pub action: String,
+    pub sentence: String,
+    pub rating: Rating,
+    pub immediate: bool,
+    /// What the rating is made of; parts worth nothing are left out.
+    pub terms: Vec<Term>,
+    pub runner_up: Option<Rival>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Term {
+    pub source: String,
+    pub worth: Rating,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Rival {
+    pub sentence: String,
+    pub rating: Rating,
+}
+
+/// In thousandths.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rating(pub i64);
+
+impl fmt::Display for Rating {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.0 as f64 / 1e3).fmt(f)
+    }
+}
+
+impl Serialize for Rating {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_f64(self.0 as f64 / 1e3)
+    }
+}
+
+impl Choice {
+    /// The rating with its parts, and what it beat.
+    pub fn rationale(&self) -> String {
+        let mut text = format!("rated {}", self.rating);
+        for (index, Term { source, worth }) in self.terms.iter().enumerate() {
+            text += &format!("{} {worth} for {source}", if index == 0 { ":" } else { "," });
+        }
+        if self.immediate {
+            text += "; immediate";
+        }
+        match &self.runner_up {
+            Some(Rival { sentence, rating }) => format!("{text}; next best is {sentence}, rated {rating}"),
+            None => text + "; nothing else could run",
+        }
+    }
+}
+
+fn seconds<S: Serializer>(time: &Micros, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(*time as f64 / SECOND as f64)
+}
+
+/// A text as it is written in a program, with control characters made visible.
+pub fn quoted(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' | '{' | '}' => quoted.extend(['\\', character]),
+            _ if character.is_control() => quoted.extend(character.escape_default()),
+            _ => quoted.push(character),
+        }
+    }
+    quoted + "\""
+}

@@ -1,0 +1,84 @@
+//! The checker: names, types and the rules of the language, from syntax tree to [`Program`].
+//!
+//! It never stops at an error. What it cannot make sense of gets [`Type::Error`], which fits everything.
+
+mod action;
+mod call;
+mod class;
+mod condition;
+mod declaration;
+mod expression;
+mod fields;
+mod lint;
+mod names;
+mod purity;
+mod scope;
+mod sentence;
+mod statement;
+mod step;
+
+use crate::diagnostic::Diagnostic;
+use crate::ir::{self, Program, Type};
+use crate::source::{Sources, Span};
+use crate::syntax::ast::Declaration;
+use foldhash::{HashMap, HashSet};
+
+pub fn program(sources: &Sources, row: &[Declaration], diagnostics: Vec<Diagnostic>) -> (Program, Vec<Diagnostic>) {
+    let mut checker = Checker { sources: sources.clone(), diagnostics, ..Checker::default() };
+    let declared = checker.declare(row);
+    checker.build_classes(&declared, row);
+    checker.check_signatures(&declared);
+    checker.check_defaults(&declared);
+    checker.check_bodies(&declared, row);
+    checker.check_calls();
+    checker.check_requests();
+    checker.check_uses();
+    // What can never happen is judged only in a program that could run.
+    if !checker.diagnostics.iter().any(Diagnostic::is_error) {
+        checker.lint();
+    }
+    (checker.program, checker.diagnostics)
+}
+
+#[derive(Default)]
+struct Checker {
+    sources: Sources,
+    program: Program,
+    diagnostics: Vec<Diagnostic>,
+    items: names::Namespace<names::Item>,
+    modifiers: names::Namespace<ir::ModifierId>,
+    /// Classes that lost a part to an error, and so may have fields that we do not know of.
+    incomplete: HashSet<ir::ClassId>,
+    scope: scope::Scope,
+    uses: scope::Uses,
+    purity: purity::Purity,
+    requests: Vec<sentence::Request>,
+    /// The types that later `set`s gave to variables that began as `[]` or `none`.
+    refined: HashMap<Span, Type>,
+}
+
+/// A checked expression with its type.
+type Typed = (ir::Expr, Type);
+
+impl Checker {
+    fn error(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
+        self.diagnostics.push_mut(Diagnostic::error(span, message))
+    }
+
+    fn warn(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
+        self.diagnostics.push_mut(Diagnostic::warning(span, message))
+    }
+
+    fn quote(&self, span: Span) -> String {
+        self.sources.quote(span)
+    }
+}
+
+fn literal(value: ir::Literal, span: Span) -> ir::Expr {
+    ir::Expr { kind: ir::ExprKind::Constant(ir::Constant::Literal(value)), span }
+}
+
+/// Stands in for an expression whose error is reported.
+fn invalid(span: Span) -> Typed {
+    (literal(ir::Literal::None, span), Type::Error)
+}

@@ -1,0 +1,261 @@
+//! The namespaces: declaring names and finding them again.
+
+use super::Checker;
+use crate::diagnostic::Diagnostic;
+use crate::ir::*;
+use crate::source::{FileId, Span};
+use crate::syntax::ast::{self, ConceptKind, Declaration, DeclarationKind, Name};
+use compact_str::CompactString;
+use indexmap::IndexMap;
+
+pub const BASIC_TYPES: [(&str, Type); 5] =
+    [("int", Type::Int), ("number", Type::Number), ("bool", Type::Bool), ("text", Type::Text), ("time", Type::Time)];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Item {
+    Class(ClassId),
+    Object(ObjectId),
+    Function(FunctionId),
+    Unreadable,
+}
+
+/// Names with what they stand for. A private name hides a public one in its file.
+pub struct Namespace<T> {
+    names: IndexMap<CompactString, Vec<Entry<T>>, foldhash::fast::RandomState>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry<T> {
+    pub item: T,
+    pub span: Option<Span>,
+    private_to: Option<FileId>,
+}
+
+impl<T> Default for Namespace<T> {
+    fn default() -> Self {
+        Self { names: IndexMap::default() }
+    }
+}
+
+impl<T: Copy> Namespace<T> {
+    pub fn get(&self, name: &Name) -> Option<T> {
+        let entries = self.names.get(&name.text)?;
+        let visible = |private_to| entries.iter().find(|entry| entry.private_to == private_to);
+        visible(Some(name.span.file)).or_else(|| visible(None)).map(|entry| entry.item)
+    }
+
+    /// Adds the name, unless an earlier entry clashes with it.
+    pub fn insert(&mut self, name: &str, span: Option<Span>, private: bool, item: T) -> Result<(), Entry<T>> {
+        let file = span.map(|span| span.file);
+        let private_to = file.filter(|_| private);
+        let entries = self.names.entry(name.into()).or_default();
+        let clashes = |entry: &&Entry<T>| entry.private_to == private_to || entry.span.map(|span| span.file) == file;
+        if let Some(earlier) = entries.iter().find(clashes) {
+            return Err(*earlier);
+        }
+        entries.push(Entry { item, span, private_to });
+        Ok(())
+    }
+
+    pub fn visible(&self, file: FileId) -> impl Iterator<Item = (&str, T)> {
+        self.names.iter().flat_map(move |(name, entries)| {
+            let visible = entries.iter().filter(move |entry| entry.private_to.is_none_or(|own| own == file));
+            visible.map(|entry| (name.as_str(), entry.item))
+        })
+    }
+
+    /// Where a name that cannot be seen is declared as private.
+    fn hidden(&self, name: &str) -> Option<Span> {
+        self.names.get(name)?.first()?.span
+    }
+}
+
+/// The declarations behind the program's tables.
+#[derive(Default)]
+pub struct Declared<'a> {
+    /// By class; `None` for the built-in ones.
+    pub classes: Vec<Option<&'a Declaration>>,
+    pub actions: Vec<&'a ast::Action>,
+    pub objects: Vec<(ObjectId, &'a Name, &'a [ast::Argument])>,
+    pub functions: Vec<(&'a ast::Function, bool)>,
+    pub modifiers: Vec<(ModifierId, &'a ast::Modifier)>,
+}
+
+impl Checker {
+    pub(super) fn declare<'a>(&mut self, row: &'a [Declaration]) -> Declared<'a> {
+        let mut declared = Declared::default();
+        let event = ClassKind::Event { output: false };
+        for (name, kind) in
+            [("decision", ClassKind::Decision), ("started", event), ("input-ended", event), ("plan-failed", event)]
+        {
+            let class = self.new_class(name, None, kind);
+            self.items.insert(name, None, false, Item::Class(class)).ok();
+            declared.classes.push(None);
+        }
+        for declaration in row {
+            self.declare_one(declaration, &mut declared);
+        }
+        declared
+    }
+
+    fn declare_one<'a>(&mut self, declaration: &'a Declaration, declared: &mut Declared<'a>) {
+        let private = declaration.private;
+        let (name, kind) = match &declaration.kind {
+            DeclarationKind::Concept(concept) => match concept.kind {
+                ConceptKind::Concept => (&concept.name, ClassKind::Concept),
+                ConceptKind::Event { output } => (&concept.name, ClassKind::Event { output }),
+                ConceptKind::Record => (&concept.name, ClassKind::Record),
+            },
+            DeclarationKind::Action(action) => {
+                declared.actions.push(action);
+                (&action.name, ClassKind::Action(self.new_action(action)))
+            }
+            DeclarationKind::Objects { names, concept, fields } => {
+                for name in names {
+                    let id = ObjectId(self.program.objects.len() as u32);
+                    let (span, class) = (name.span, ClassId::DECISION);
+                    let object = NamedObject { name: name.text.clone(), span, class, fields: empty() };
+                    self.program.objects.push(object);
+                    self.add_name(name, private, Item::Object(id));
+                    declared.objects.push((id, concept, fields));
+                }
+                return;
+            }
+            DeclarationKind::Function(function) => {
+                let id = FunctionId(self.program.functions.len() as u32);
+                let Name { text: name, span } = function.name.clone();
+                let (parameters, result) = (Vec::new(), Type::Nothing);
+                self.program.functions.push(Function { name, span, parameters, result, body: empty(), pure: true });
+                declared.functions.push((function, declaration.broken));
+                return self.add_name(&function.name, private, Item::Function(id));
+            }
+            DeclarationKind::Modifier(modifier) => {
+                return declared.modifiers.push((self.declare_modifier(&modifier.name, private), modifier));
+            }
+            DeclarationKind::Unreadable(name) => {
+                self.items.insert(&name.text, Some(name.span), private, Item::Unreadable).ok();
+                return;
+            }
+            _ if private => {
+                self.error(declaration.span, "`private` hides a name, and this declares none");
+                return;
+            }
+            _ => return,
+        };
+        let class = self.new_class(&name.text, Some(name.span), kind);
+        declared.classes.push(Some(declaration));
+        if declaration.broken {
+            self.incomplete.insert(class);
+        }
+        self.add_name(name, private, Item::Class(class));
+    }
+
+    /// A modifier may have several definitions, so its name may be declared again.
+    fn declare_modifier(&mut self, name: &Name, private: bool) -> ModifierId {
+        let id = ModifierId(self.program.modifiers.len() as u32);
+        if let Err(earlier) = self.modifiers.insert(&name.text, Some(name.span), private, id) {
+            return earlier.item;
+        }
+        self.program.modifiers.push(Modifier { name: name.text.clone(), parameters: vec![], definitions: vec![] });
+        id
+    }
+
+    fn add_name(&mut self, name: &Name, private: bool, item: Item) {
+        if matches!(name.text.as_str(), "if" | "not" | "and" | "or" | "true" | "false" | "none") {
+            self.error(name.span, format!("`{}` is a reserved word, so it cannot be a name", name.text));
+        }
+        match self.items.insert(&name.text, Some(name.span), private, item) {
+            Err(earlier) if earlier.item != Item::Unreadable => {
+                let message = format!("`{}` is already the name of {}", name.text, self.noun(earlier.item));
+                let error = self.error(name.span, message);
+                match earlier.span {
+                    Some(span) => error.note(span, "first declared here"),
+                    None => error.help("that one is built in"),
+                };
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn noun(&self, item: Item) -> &'static str {
+        match item {
+            Item::Class(class) => match self.program[class].kind {
+                ClassKind::Concept | ClassKind::Decision => "a concept",
+                ClassKind::Event { .. } => "an event",
+                ClassKind::Record => "a record",
+                ClassKind::Action(action) if self.program[action].kind == ActionKind::Plan => "a plan",
+                ClassKind::Action(_) => "an action",
+            },
+            Item::Object(_) => "an object",
+            Item::Function(_) => "a function",
+            Item::Unreadable => "a declaration",
+        }
+    }
+
+    /// Reports that nothing of this name is declared, with the nearest name of those that `fits` or of `others`.
+    pub(super) fn unknown(&mut self, name: &Name, noun: &str, fits: impl Fn(Item) -> bool, others: &[&str]) {
+        let mut error = Diagnostic::error(name.span, format!("there is no {noun} `{}`", name.text));
+        if let Some(span) = self.items.hidden(&name.text) {
+            error.note(span, "this one is private to its file");
+        } else if self.diagnostics.len() < 200 {
+            // Each search reads all names, so a flood of errors gets no suggestions.
+            let names = self.items.visible(name.span.file).filter(|(_, item)| fits(*item)).map(|(name, _)| name);
+            error.suggest(&name.text, names.chain(others.iter().copied()));
+        }
+        self.diagnostics.push(error);
+    }
+
+    /// The class of this name, if it is of a kind that `fits`. `noun` says what is wanted.
+    pub(super) fn class_named(&mut self, name: &Name, noun: &str, fits: impl Fn(ClassKind) -> bool) -> Option<ClassId> {
+        match self.items.get(name) {
+            Some(Item::Class(class)) if fits(self.program[class].kind) => return Some(class),
+            Some(Item::Unreadable) => {}
+            Some(item) => {
+                let article = if noun.starts_with(['a', 'e']) { "an" } else { "a" };
+                let message = format!("`{}` is {}, not {article} {noun}", name.text, self.noun(item));
+                let help = match (item, noun) {
+                    (Item::Class(class), "concept") if self.program[class].is_event() => "`emit` makes an event",
+                    (Item::Class(class), "event") if self.program[class].kind == ClassKind::Concept => {
+                        "objects are made with `add`, and watched with `on added`, `on changed` or `on removed`"
+                    }
+                    _ => "",
+                };
+                self.error(name.span, message).help = (!help.is_empty()).then(|| help.into());
+            }
+            None => {
+                let kinds: Vec<bool> = self.program.classes.iter().map(|class| fits(class.kind)).collect();
+                let basic = if noun == "type" { &BASIC_TYPES.map(|(name, _)| name)[..] } else { &[] };
+                self.unknown(name, noun, |item| matches!(item, Item::Class(class) if kinds[class.index()]), basic);
+            }
+        }
+        None
+    }
+
+    pub(super) fn resolve_type(&mut self, ty: &ast::Type) -> Type {
+        let name = match &ty.kind {
+            ast::TypeKind::List(element) => return Type::list(self.resolve_type(element)),
+            ast::TypeKind::Optional(inner) => return self.resolve_type(inner).optional(),
+            ast::TypeKind::Named(name) => name,
+        };
+        if let Some((_, basic)) = BASIC_TYPES.iter().find(|(basic, _)| name.text == *basic) {
+            return basic.clone();
+        }
+        let ours = match name.text.to_lowercase().as_str() {
+            "string" | "str" => "text",
+            "float" | "double" | "real" => "number",
+            "integer" | "long" => "int",
+            "boolean" => "bool",
+            "duration" => "time",
+            _ => "",
+        };
+        if !ours.is_empty() && self.items.get(name).is_none() {
+            self.error(name.span, format!("there is no type `{}`", name.text)).rewrite(ours);
+            return Type::Error;
+        }
+        self.class_named(name, "type", |_| true).map_or(Type::Error, |class| self.program.type_of(class))
+    }
+}
+
+fn empty<T>() -> Framed<Vec<T>> {
+    Framed { code: Vec::new(), slots: 0 }
+}

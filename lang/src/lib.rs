@@ -1,0 +1,40 @@
+//! The Opportune language: text in, a checked [`ir::Program`] or [`Diagnostic`]s out.
+//!
+//! This crate runs nothing and opens no file. Used files arrive through a [`Loader`].
+
+mod check;
+pub mod diagnostic;
+pub mod ir;
+mod load;
+pub mod source;
+pub mod syntax;
+
+pub use diagnostic::{Diagnostic, Severity};
+pub use load::Loader;
+pub use source::{File, FileId, Sources, Span};
+
+/// What checking a program found.
+pub struct Checked {
+    pub sources: Sources,
+    /// In the order of their places.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Present if no diagnostic is an error.
+    pub program: Option<ir::Program>,
+}
+
+/// Parses and checks `main` with the files that it uses.
+pub fn check(main: File, loader: &mut dyn Loader) -> Checked {
+    let (sources, declarations, diagnostics) = load::load(main, loader);
+    let (program, mut diagnostics) = check::program(&sources, &declarations, diagnostics);
+    // An inherited clause is checked once for each action that inherits it.
+    diagnostics.sort_by(|a, b| (a.span, a.severity, &a.message).cmp(&(b.span, b.severity, &b.message)));
+    diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+    let program = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(program);
+    Checked { sources, diagnostics, program }
+}
+
+/// Runs one level of a recursion, on a new stack if this one could not hold the deepest expression.
+#[inline]
+pub fn with_stack<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(512 << 10, 8 << 20, level)
+}

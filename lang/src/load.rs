@@ -1,0 +1,56 @@
+//! Follows `use` from the main file, and lays all declarations in one row.
+
+use crate::diagnostic::Diagnostic;
+use crate::source::{File, FileId, Sources, Span};
+use crate::syntax::ast::{Declaration, DeclarationKind, Module};
+use crate::syntax::parse;
+
+/// Finds the files that a program uses.
+pub trait Loader {
+    /// The file at `path`, relative to the file named `from`. One file has one name, whatever the path to it.
+    fn file(&mut self, from: &str, path: &str) -> Result<File, String>;
+
+    /// The names and texts of the modules under `std/`.
+    fn standard(&self) -> &[(&str, &str)];
+}
+
+pub fn load(main: File, loader: &mut dyn Loader) -> (Sources, Vec<Declaration>, Vec<Diagnostic>) {
+    let (mut sources, mut row, mut diagnostics) = (Sources::default(), Vec::new(), Vec::new());
+    let mut names = foldhash::HashSet::default();
+    let (mut next, mut open) = (Some(main), Vec::new());
+    loop {
+        if let Some(file) = next.take().filter(|file| names.insert(file.name.clone())) {
+            let id: FileId = sources.add(file);
+            open.push(parse(id, &sources.file(id).text, &mut diagnostics).into_iter());
+        }
+        let Some(declarations) = open.last_mut() else {
+            return (sources, row, diagnostics);
+        };
+        match declarations.next() {
+            Some(Declaration { kind: DeclarationKind::Use(module), span, .. }) => {
+                next = find(&module, span, &sources, loader).map_err(|problem| diagnostics.push(*problem)).ok();
+            }
+            Some(declaration) => row.push(declaration),
+            None => _ = open.pop(),
+        }
+    }
+}
+
+fn find(module: &Module, span: Span, sources: &Sources, loader: &mut dyn Loader) -> Result<File, Box<Diagnostic>> {
+    let problem = |message| Box::new(Diagnostic::error(span, message));
+    match module {
+        Module::File(path) if !path.to_lowercase().ends_with(".dsl") => {
+            Err(problem(format!("`use` loads only `.dsl` files, and `{path}` is not one")))
+        }
+        Module::File(path) => loader.file(&sources.file(span.file).name, path).map_err(problem),
+        Module::Standard(name) => match loader.standard().iter().find(|(known, _)| known == name) {
+            Some((_, text)) => Ok(File { name: format!("std/{name}"), text: (*text).into() }),
+            None => {
+                let known = loader.standard().iter().map(|(known, _)| format!("std/{known}"));
+                let mut error = problem(format!("there is no module `std/{name}`"));
+                error.help(format!("the standard library has {}", crate::diagnostic::listed(known, "and")));
+                Err(error)
+            }
+        },
+    }
+}

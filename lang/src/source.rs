@@ -1,0 +1,81 @@
+//! Source files and places in them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A file's position in [`Sources`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(pub u32);
+
+/// A range of bytes in one file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// From the start of this span to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span { end: last.end.max(self.start), ..self }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct File {
+    /// The name that messages show, and that `use` paths are relative to.
+    pub name: String,
+    pub text: Arc<str>,
+}
+
+/// Every file of one program. The main file is the first.
+#[derive(Debug, Clone, Default)]
+pub struct Sources {
+    files: Vec<File>,
+}
+
+impl Sources {
+    pub const MAIN: FileId = FileId(0);
+
+    pub fn add(&mut self, file: File) -> FileId {
+        self.files.push(file);
+        FileId(self.files.len() as u32 - 1)
+    }
+
+    pub fn file(&self, id: FileId) -> &File {
+        &self.files[id.0 as usize]
+    }
+
+    pub fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        &self.file(span.file).text[span.range()]
+    }
+
+    /// The span's text with each run of white space as one space, for quoting in a message.
+    pub fn quote(&self, span: Span) -> String {
+        const LONGEST: usize = 120;
+        let words = self.text(span).split_whitespace().collect::<Vec<_>>().join(" ");
+        match words.char_indices().nth(LONGEST) {
+            Some((cut, _)) => format!("{}…", &words[..cut]),
+            None => words,
+        }
+    }
+
+    /// The line on which the span starts, counted from 1.
+    pub fn line(&self, span: Span) -> usize {
+        self.file(span.file).text[..span.start as usize].matches('\n').count() + 1
+    }
+
+    /// `file:line`.
+    pub fn place(&self, span: Span) -> String {
+        format!("{}:{}", self.file(span.file).name, self.line(span))
+    }
+}

@@ -1,0 +1,1 @@
+action take anything { effect { } }  # error: `anything` cannot be a template word

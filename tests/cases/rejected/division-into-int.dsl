@@ -1,0 +1,1 @@
+fn f() -> int = 4 / 2  # error: `/` gives a number

@@ -1,0 +1,1 @@
+fn f() -> int = [1][0.5]  # error: an index is an int

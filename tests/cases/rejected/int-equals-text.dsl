@@ -1,0 +1,1 @@
+fn f() -> bool = 1 == "1"  # error: an int is never a text

@@ -1,0 +1,2 @@
+event ping { n: int }
+fn f() { emit ping }  # error: `n` has no default

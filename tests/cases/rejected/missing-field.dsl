@@ -1,0 +1,2 @@
+concept box { n: int }
+object b: box  # error: `n` has no default

@@ -1,0 +1,1 @@
+use "no-such-file.dsl"  # error: there is no such file

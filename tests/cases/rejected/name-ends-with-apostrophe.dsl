@@ -1,0 +1,1 @@
+concept boxes'  # error: an apostrophe must be inside a name

@@ -1,0 +1,1 @@
+concept _box  # error: a name starts with a letter

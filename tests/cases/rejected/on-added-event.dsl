@@ -1,0 +1,2 @@
+event ping { n: int }
+action a { on added ping(); effect { } }  # error: an event is never added

@@ -1,0 +1,2 @@
+fn f() -> int = 1
+  + 2  # error: a line goes on after an operator, not before it

@@ -1,0 +1,1 @@
+action a @n { effect { print @n } }  # error: no ancestor gives `@n` a type

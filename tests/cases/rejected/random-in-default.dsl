@@ -1,0 +1,1 @@
+concept die { face: number = random() }  # error: a random draw is allowed only in statements and steps

@@ -1,0 +1,1 @@
+action a { on started; priority random(); effect { } }  # error: a random draw is allowed only in statements and steps

@@ -1,0 +1,2 @@
+action a { effect { } }
+plan p { steps { do a -> @r; print @r } }  # error: `a` has no result

@@ -1,0 +1,1 @@
+plan p { steps { wait 1s }; finally { wait 1s } }  # error: `finally` holds statements

@@ -1,0 +1,1 @@
+action a { on started; takes 5; effect { } }  # error: `takes` needs a time

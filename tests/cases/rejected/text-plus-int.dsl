@@ -1,0 +1,1 @@
+fn f() -> text = "a" + 1  # error: `+` joins two texts

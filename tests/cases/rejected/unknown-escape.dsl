@@ -1,0 +1,1 @@
+fn f() -> text = "a\q"  # error: there is no such escape

@@ -1,0 +1,1 @@
+action a { on started; effect { print waited } }  # error: `waited` belongs to `priority`

@@ -1,0 +1,1 @@
+action a -> int { effect { return "x" } }  # error: the result is an int

@@ -1,0 +1,3 @@
+# Plans nested without end are an error.
+plan p { steps { do p } }
+start p

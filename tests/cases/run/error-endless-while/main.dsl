@@ -1,0 +1,2 @@
+# A `while` without end is an error.
+action go { on started; effect { while true { } } }

@@ -1,0 +1,4 @@
+# With no cycle allowed, plans still settle.
+plan p { steps { print "settled" } }
+start p
+action go { on started; effect { print "never" } }

@@ -1,0 +1,4 @@
+private fn word() -> text = "a"
+private concept note
+private object memo: note
+fn from-a() -> text = word()

@@ -1,0 +1,2 @@
+private fn word() -> text = "b"
+fn from-b() -> text = word()

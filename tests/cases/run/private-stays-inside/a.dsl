@@ -1,0 +1,1 @@
+private fn word() -> text = "a"

@@ -1,0 +1,4 @@
+# `fail` undoes a `stop`.
+plan q { steps { wait 1s; print "on" } }
+start q
+action begin { on started; effect { for @d: q { stop @d }; fail "no" } }

@@ -1,0 +1,2 @@
+# `--trace` leaves standard output alone.
+action go { on started; effect { print "hi" } }

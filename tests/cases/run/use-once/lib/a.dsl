@@ -1,0 +1,2 @@
+use "b.dsl"
+action a { on started; effect { print "a" } }

@@ -1,0 +1,2 @@
+# A wrong command line gives status 2.
+action go { on started; effect { print "hi" } }

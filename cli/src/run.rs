@@ -147,7 +147,11 @@ impl Run {
     fn wait_for(&mut self, stream: &mut Stream) -> Result<(), Stop> {
         self.output.flush()?;
         stream.wait(HEARTBEAT).inspect_err(|_| self.hide_progress())?;
-        if stream.peek() == Upcoming::Pending { Ok(self.hide_progress()) } else { self.beat() }
+        if stream.peek() != Upcoming::Pending {
+            return self.beat();
+        }
+        self.hide_progress();
+        Ok(())
     }
 
     /// Writes what the agent has recorded, and then reports the error if there is one.

@@ -146,7 +146,7 @@ impl Agent {
     pub(crate) fn error(&self, interruption: Interruption) -> Error {
         let mut error = interruption.into_error();
         error.context.push(match self.statistics.cycles {
-            0 => format!("before the first cycle, at {}s", Seconds(self.m.now)),
+            0 => format!("at {}s, before any action has run", Seconds(self.m.now)),
             cycle => format!("in cycle {cycle}, at {}s", Seconds(self.m.now)),
         });
         Error::Run(Box::new(error))

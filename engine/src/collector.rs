@@ -37,7 +37,9 @@ impl Agent {
         self.forget_events(k);
         let mut roots: Vec<Value> = self.agenda.values().chain(self.lifetimes.values()).collect();
         self.plans.values(&mut roots);
-        roots.extend(self.m.stack.iter().copied().chain(k.layout.objects.iter().map(|object| Value::from(*object))));
+        roots.extend(
+            self.m.stacked_values().into_iter().chain(k.layout.objects.iter().map(|object| Value::from(*object))),
+        );
         roots.extend(
             self.m
                 .timers

@@ -195,8 +195,14 @@ impl Agent {
         }
     }
 
-    #[inline]
-    fn announce(&mut self, k: &Knowledge, channel: Channel, News { object, stamp, before }: News) {
+    #[inline(always)]
+    fn announce(&mut self, k: &Knowledge, channel: Channel, news: News) {
+        if k.listeners.is_heard(self.m.board.store.class(news.object), channel) {
+            self.tell_listeners(k, channel, news);
+        }
+    }
+
+    fn tell_listeners(&mut self, k: &Knowledge, channel: Channel, News { object, stamp, before }: News) {
         let Self { m, agenda, aftermath, .. } = self;
         let is_change = matches!(channel, Channel::Change | Channel::BeforeChange);
         let read = |part| match part {

@@ -10,6 +10,7 @@ use crate::knowledge::{Body, Knowledge, Source};
 use crate::scheduler::Possible;
 use crate::timers::{Timer, deadline};
 use crate::trace::Event;
+use crate::value::Value;
 use opportune_lang::ir::{ClassId, Micros};
 
 /// How far a run may go.
@@ -47,6 +48,8 @@ pub(crate) struct Perception {
     ended: bool,
     /// Steps 1 and 2 have left nothing to do, and nothing has happened since.
     pub settled: bool,
+    /// Room for the offsets and values of one record.
+    pub fields: (Vec<u32>, Vec<Value>),
 }
 
 /// How many cycles, records and jumps of the clock one call takes before it lets its caller look up.
@@ -249,10 +252,11 @@ impl Agent {
                 let Interruption::Failure(_, reason) = *interruption else { return Err(interruption) };
                 self.trace(|_| Event::Failed { reason: reason.clone() });
                 self.count_over(&counted);
-                return match request {
-                    Some(step) => self.fail_alternative(k, step, reason),
-                    None => (self.count_failure(source.action, reason), Ok(())).1,
-                };
+                match request {
+                    Some(step) => self.fail_alternative(k, step, reason)?,
+                    None => self.count_failure(source.action, reason),
+                }
+                return Ok(());
             }
         };
         self.commit(k)?;

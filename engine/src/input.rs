@@ -9,7 +9,6 @@ use crate::value::Value;
 use compact_str::CompactString;
 use opportune_lang::diagnostic::nearest;
 use opportune_lang::ir::{Class, ClassId, ClassKind, Micros, Type};
-use smallvec::SmallVec;
 
 /// An object to add, or an event to emit.
 #[derive(Debug, Clone, Copy)]
@@ -77,7 +76,9 @@ impl Agent {
     #[inline]
     pub(crate) fn take(&mut self, k: &Knowledge, Record { class: id, fields }: Record) -> Result<(), Error> {
         let class = &k.program[id];
-        let (mut offsets, mut values) = (SmallVec::<[u32; 8]>::new(), SmallVec::<[Value; 8]>::new());
+        let (mut offsets, mut values) = std::mem::take(&mut self.perception.fields);
+        offsets.clear();
+        values.clear();
         for (index, datum) in fields {
             let member = &class.members[*index as usize];
             let rejected = |message| Error::Input(Rejection { field: Some(member.name.to_string()), message });
@@ -89,6 +90,7 @@ impl Agent {
             ClassKind::Concept => self.m.add(id, &offsets, &values, span).map(drop),
             _ => self.m.emit(id, &offsets, &values, None, span),
         };
+        self.perception.fields = (offsets, values);
         if let Err(interruption) = done {
             self.m.undo();
             return Err(Error::Input(Rejection {
@@ -101,7 +103,7 @@ impl Agent {
 }
 
 impl Machine {
-    #[inline]
+    #[inline(always)]
     fn decode(&mut self, k: &Knowledge, datum: &Datum, ty: &Type) -> Result<Value, String> {
         match (ty, datum) {
             (Type::Int, Datum::Int(int)) => Ok(Value::int(*int)),
@@ -111,6 +113,7 @@ impl Machine {
         }
     }
 
+    #[inline(never)]
     fn decode_other(&mut self, k: &Knowledge, datum: &Datum, ty: &Type) -> Result<Value, String> {
         let mismatch = || format!("this must be {}, but it is {}", k.program.described(ty), datum.describe());
         match (ty, datum) {

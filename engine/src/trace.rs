@@ -107,7 +107,11 @@ impl Choice {
     pub fn rationale(&self) -> String {
         let mut text = format!("rated {}", self.rating);
         for (index, Term { source, worth }) in self.terms.iter().enumerate() {
-            text += &format!("{} {worth} for {source}", if index == 0 { ":" } else { "," });
+            text += &match (self.terms.len(), index) {
+                (1, _) => format!(" for {source}"),
+                (_, 0) => format!(": {worth} for {source}"),
+                _ => format!(", {worth} for {source}"),
+            };
         }
         if self.immediate {
             text += "; immediate";

@@ -56,6 +56,11 @@ impl Value {
         Self { kind: Kind::Time, bits: time as u64 }
     }
 
+    #[inline]
+    pub fn widened(self) -> Self {
+        if self.kind == Kind::Int { Self::number(self.as_number()) } else { self }
+    }
+
     /// An `int`, a `time` or a `bool`.
     #[inline]
     pub fn as_int(self) -> i64 {

@@ -81,7 +81,7 @@ impl Line<'_> {
             self.field(class, &name, datum);
         }
         let time = self.schema.time(class, self.time.as_ref(), &mut self.outbox.batch.fields[self.first..])?;
-        self.problem.take().map_or_else(|| Ok(self.outbox.close(class, time, self.line)), Err)
+        self.problem.take().map_or(Ok(()), Err).map(|()| self.outbox.close(class, time, self.line))
     }
 
     fn concept(&mut self, name: &str) {

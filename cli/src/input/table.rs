@@ -16,6 +16,7 @@ const NOT_UTF8: &str = "this line is not UTF-8; save the file in that encoding";
 struct Header {
     line: u64,
     separator: u8,
+    crlf: bool,
     names: Vec<String>,
     /// For each column, its member.
     members: Vec<Option<u32>>,
@@ -27,7 +28,7 @@ impl Header {
         let names: Vec<String> =
             reader.records().next().and_then(Result::ok).iter().flatten().map(String::from).collect();
         let members = names.iter().map(|name| schema::member(class, name.trim())).collect();
-        Self { line, separator, names, members }
+        Self { line, separator, crlf: text.ends_with("\r\n"), names, members }
     }
 
     fn known(&self) -> usize {
@@ -114,9 +115,10 @@ pub fn read(mut text: impl BufRead, id: ClassId, schema: &mut Schema, outbox: &R
             csv::ErrorKind::Utf8 { .. } => (start, NOT_UTF8.into()),
             _ => (start, error.to_string()),
         })?;
-        // The reader's own position is that of the blank lines before a row.
+        // The reader's own position is that of the blank lines before a row, and it stops between a CR and its LF.
         let inner_lines = row.as_slice().matches('\n').count() as u64;
-        let line = (header.line + rows.position().line() - 1).saturating_sub(inner_lines).max(start);
+        let line =
+            (header.line + rows.position().line() - u64::from(!header.crlf)).saturating_sub(inner_lines).max(start);
         if row.as_slice().ends_with("\n\0\n") {
             return Err((line, "a quote in this row is never closed".into()));
         }

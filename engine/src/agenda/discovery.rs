@@ -7,6 +7,12 @@ use crate::knowledge::{Knowledge, Part, Source, Trigger};
 use crate::matcher::{Query, Walk};
 use crate::value::{Object, Value};
 use foldhash::HashSet;
+use std::cell::Cell;
+use std::hash::{BuildHasher, Hash, Hasher};
+
+/// How many more candidates a seed tries once it has a binding. Most seeds are finished by then, which is cheaper
+/// than resuming them.
+const LOOK_AHEAD: u32 = 3;
 
 impl Agenda {
     /// Admits the bindings of a trigger. `seen` keeps those of the action's other `on` clauses from coming twice.
@@ -27,12 +33,19 @@ impl Agenda {
                     return Ok(false);
                 }
             }
-            source.find.search(m, &mut |m| {
+            let mut admit = |m: &mut Machine| {
                 if seen.as_mut().is_none_or(|seen| seen.insert(source.identity_of(m.frame(source.slots)).collect())) {
-                    self.admit(m, k, source, stamp)?;
+                    let key = self.admit(m, k, source, stamp, 0)?;
+                    // If nothing that it has read can change, there is nothing to watch.
+                    self.rows[key].watched = m.reads.tracking && m.reads.topics.is_empty();
                 }
                 Ok(false)
-            })
+            };
+            if source.reads_constants {
+                m.tracked(|m| source.find.search(m, &mut admit))
+            } else {
+                source.find.search(m, &mut admit)
+            }
         });
         let context = |m: &Machine| {
             let cause = cause.map(|cause| format!(", triggered by `{}`", m.show_with_fields(cause)));
@@ -90,15 +103,14 @@ impl Agenda {
     #[cold]
     fn trim_backlog(&mut self, m: &Machine, source: &Source) {
         let lane = &mut self.lanes[source.lane as usize];
-        lane.seeds.retain(|seed| is_current(seed, m, source));
+        let classes = source.standing().into_iter().flat_map(|standing| &standing.matched_classes);
+        let objects: usize = classes.map(|class| m.board.extent(*class).len()).sum();
+        // An object has one current seed for each pattern, so only past that are there many to drop.
+        if lane.seeds.len() > objects {
+            lane.seeds.retain(|seed| is_current(seed, m, source));
+        }
         let mut distinct = HashSet::default();
         lane.revivals.retain(|revival| distinct.insert(revival.clone()));
-        let objects: usize = source
-            .standing()
-            .iter()
-            .flat_map(|standing| &standing.matched_classes)
-            .map(|class| m.board.extent(*class).len())
-            .sum();
         if lane.revivals.len() > 1_024 + 2 * objects {
             lane.revivals.clear();
             lane.rescan = true;
@@ -161,7 +173,7 @@ impl Agenda {
         found.map(drop).map_err(|error| error.during(|| testing(k, source)))
     }
 
-    /// Takes the seed's next binding, or with `whole` all of them, and drops the seed once it has no more.
+    /// Takes the seed's next bindings, or with `whole` all of them, and drops the seed once it has no more.
     pub(super) fn advance_seed(
         &mut self,
         m: &mut Machine,
@@ -174,26 +186,31 @@ impl Agenda {
         let seed = &mut self.lanes[number].seeds[index];
         let (query, (slot, _)) = (&standing.seeds[seed.position as usize], &standing.matched[seed.position as usize]);
         if is_current(seed, m, source) {
-            let (object, stamp, mut cursor) = (seed.object, seed.stamp, seed.cursor.take());
-            let walk =
-                Walk { backwards: k.program.ties_newest, after: cursor.as_deref().map(|order| &order[..]), stamp };
+            let (object, stamp, cursor) = (seed.object, seed.stamp, seed.cursor.take());
+            let (patience, mut last) = (Cell::new(u32::MAX), None);
             let pauses = !whole && query.ordered && !query.single;
+            let after = cursor.as_deref().map(|order| &order[..]);
+            let walk = Walk { backwards: k.program.ties_newest, after, stamp, patience: pauses.then_some(&patience) };
             let paused = m.in_frame(&[], source.slots, |m| {
                 m.set_slot(*slot, object.into());
-                let stopped = query.solve(m, walk, &mut |m| Ok(self.found(m, k, source)? && pauses))?;
-                Ok(stopped.then(|| query.order(m)))
+                query.solve(m, walk, &mut |m| {
+                    if self.found(m, k, source)? && pauses {
+                        patience.set(patience.get().min(LOOK_AHEAD));
+                        last = Some(query.order(m));
+                    }
+                    Ok(false)
+                })
             });
-            if let Some(order) =
-                paused.map_err(|error: Box<crate::error::Interruption>| error.during(|| testing(k, source)))?
-            {
-                **cursor.get_or_insert_default() = order;
-                self.lanes[number].seeds[index].cursor = cursor;
+            if paused.map_err(|error| error.during(|| testing(k, source)))? {
+                self.lanes[number].seeds[index].cursor = last.map(Box::new).or(cursor);
                 return Ok(());
             }
         }
         let seeds = &mut self.lanes[number].seeds;
         if index == 0 {
             seeds.pop_front()
+        } else if index + 1 == seeds.len() {
+            seeds.pop_back()
         } else {
             seeds.remove(index)
         };
@@ -203,26 +220,20 @@ impl Agenda {
     /// Makes a row of the binding in the current frame unless it has one, and says whether it is on the agenda.
     fn found(&mut self, m: &mut Machine, k: &Knowledge, source: &Source) -> Fallible<bool> {
         let stamp = source.standing().map_or(Ok(0), |standing| standing.stamp(m))?;
-        let Some(key) = self.row_with(source, m.frame(source.binding_slots)) else {
-            return self.admit(m, k, source, stamp).map(|()| true);
+        let (frame, mut hasher) = (m.frame(source.binding_slots), self.hasher.build_hasher());
+        source.identity_of(frame).for_each(|value| value.hash(&mut hasher));
+        let is_same = |key: &RowKey| source.identity_of(&self.rows[*key].frame).eq(source.identity_of(frame));
+        let Some(&key) = self.lanes[source.lane as usize].known.find(hasher.finish(), is_same) else {
+            return self.admit(m, k, source, stamp, hasher.finish()).map(|_| true);
         };
         let row = &mut self.rows[key];
-        if row.state == State::Pending && row.stamp != stamp {
+        // An element of an `in` can move to another place in the order with no new stamp.
+        if row.state == State::Pending && (row.stamp != stamp || source.has_elements) {
             row.stamp = stamp;
+            row.frame.copy_from_slice(frame);
             self.requeue(source, key);
         }
         Ok(self.rows[key].state == State::Pending)
-    }
-
-    #[inline]
-    fn row_with(&self, source: &Source, frame: &[Value]) -> Option<RowKey> {
-        let known = &self.lanes[source.lane as usize].known;
-        let is_same = |key: &RowKey| source.identity_of(&self.rows[*key].frame).eq(source.identity_of(frame));
-        if known.is_empty() {
-            None
-        } else {
-            known.find(super::rows::hash(&self.hasher, source, frame), is_same).copied()
-        }
     }
 }
 

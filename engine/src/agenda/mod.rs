@@ -28,7 +28,9 @@ slotmap::new_key_type! {
 #[derive(Clone)]
 struct Row {
     lane: u32,
-    frame: Box<[Value]>,
+    frame: Vec<Value>,
+    /// With `when` alone: of its identity.
+    hash: u64,
     stamp: u64,
     state: State,
     since: Micros,
@@ -138,6 +140,8 @@ pub struct Agenda {
     /// Timed lanes with bindings still to find in this commit.
     undrained: Vec<u32>,
     hasher: RandomState,
+    /// Most rows go before the next comes, so one frame serves them all.
+    spare_frame: Vec<Value>,
 }
 
 impl Lane {

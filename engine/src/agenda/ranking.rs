@@ -178,7 +178,9 @@ impl Agenda {
     /// The best row of the prepared lane, checked.
     fn refine(&mut self, m: &mut Machine, k: &Knowledge, source: &Source) -> Fallible<Option<RowKey>> {
         let number = source.lane as usize;
-        self.drain_revivals(m, k, source)?;
+        if self.lanes[number].rescan || !self.lanes[number].revivals.is_empty() {
+            self.drain_revivals(m, k, source)?;
+        }
         loop {
             if !self.lanes[number].unrated.is_empty() {
                 self.rate_unrated(m, k, source)?;
@@ -232,7 +234,7 @@ impl Agenda {
             }
             return Ok(false);
         }
-        if self.rows[key].stamp != stamp {
+        if self.rows[key].stamp != stamp || source.has_elements {
             self.requeue(source, key);
         }
         Ok(true)
@@ -297,7 +299,12 @@ impl Agenda {
             let top = &mut self.tiers[tier].top;
             match best {
                 Some((rank, _)) if rank == bound => return Ok(best),
-                Some((rank, _)) => top.peek_mut().into_iter().for_each(|mut entry| entry.0 = rank),
+                Some((rank, _)) => {
+                    top.peek_mut().into_iter().for_each(|mut entry| entry.0 = rank);
+                    if top.peek() == Some(&(rank, number, revision)) && Some(rank) > rival {
+                        return Ok(best);
+                    }
+                }
                 None => _ = top.pop(),
             }
         }
@@ -315,9 +322,11 @@ impl Agenda {
             (lane.stirred, lane.revision) = (false, lane.revision.wrapping_add(1));
             let Some(bound) = bound else { continue };
             let entry = (bound, number, lane.revision);
-            if tier.top.peek().is_some_and(|top| top.1 == number) {
-                tier.top.pop();
-            } else if tier.top.len() > 64 + 2 * self.occupied.len() {
+            if let Some(mut top) = tier.top.peek_mut().filter(|top| top.1 == number) {
+                *top = entry;
+                continue;
+            }
+            if tier.top.len() > 64 + 2 * self.occupied.len() {
                 tier.top.retain(|(_, number, revision)| self.lanes[*number as usize].revision == *revision);
             }
             tier.top.push(entry);

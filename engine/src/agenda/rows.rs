@@ -6,16 +6,6 @@ use crate::error::{Fallible, fault};
 use crate::executor::{Machine, Operand};
 use crate::knowledge::{Knowledge, Source, Trigger};
 use crate::timers::{Timer, deadline};
-use crate::value::Value;
-use foldhash::fast::RandomState;
-use std::hash::{BuildHasher, Hash, Hasher};
-
-#[inline]
-pub(super) fn hash(hasher: &RandomState, source: &Source, frame: &[Value]) -> u64 {
-    let mut hasher = hasher.build_hasher();
-    source.identity_of(frame).for_each(|value| value.hash(&mut hasher));
-    hasher.finish()
-}
 
 /// Whether it matters at which commit a possible action stops holding.
 fn is_followed(source: &Source) -> bool {
@@ -29,7 +19,14 @@ fn is_followed(source: &Source) -> bool {
 impl Agenda {
     /// Puts the binding in the current frame on the agenda.
     #[inline]
-    pub(super) fn admit(&mut self, m: &mut Machine, k: &Knowledge, source: &Source, stamp: u64) -> Fallible<()> {
+    pub(super) fn admit(
+        &mut self,
+        m: &mut Machine,
+        k: &Knowledge,
+        source: &Source,
+        stamp: u64,
+        hash: u64,
+    ) -> Fallible<RowKey> {
         if self.rows.len() >= m.limits.agenda {
             let action = &k.program[source.action];
             return fault(
@@ -37,9 +34,14 @@ impl Agenda {
                 format!("with `{}`, more than {} actions are waiting (`--max-agenda`)", action.name, m.limits.agenda),
             );
         }
+        let mut frame = std::mem::take(&mut self.spare_frame);
+        frame.clear();
+        frame.reserve_exact(source.binding_slots as usize);
+        frame.extend_from_slice(m.frame(source.binding_slots));
         let key = self.rows.insert(Row {
             lane: source.lane,
-            frame: m.frame(source.binding_slots).into(),
+            frame,
+            hash,
             stamp,
             state: State::Spent,
             since: 0,
@@ -52,11 +54,9 @@ impl Agenda {
             position: 0,
         });
         if source.standing().is_some() {
-            let Self { lanes, rows, hasher, .. } = self;
-            let hash_of = |key: &RowKey| hash(hasher, source, &rows[*key].frame);
-            lanes[source.lane as usize].known.insert_unique(hash_of(&key), key, hash_of);
+            self.lanes[source.lane as usize].known.insert_unique(hash, key, |key| self.rows[*key].hash);
         }
-        self.make_possible(m, k, source, key)
+        self.make_possible(m, k, source, key).map(|()| key)
     }
 
     #[inline]
@@ -107,6 +107,10 @@ impl Agenda {
         }
         row.state = State::Spent;
         row.revision = row.revision.wrapping_add(1);
+        let heap = &mut self.lanes[source.lane as usize].heap;
+        if heap.peek().is_some_and(|top| top.row == key) {
+            heap.pop();
+        }
         if let Some(timing) = row.timing.take() {
             m.timers.cancel(timing.ripening);
             m.timers.cancel(timing.expiry);
@@ -121,12 +125,13 @@ impl Agenda {
     #[inline]
     pub(super) fn discard(&mut self, m: &mut Machine, source: &Source, key: RowKey) {
         self.withdraw(m, source, key);
-        if let Some(row) = self.rows.remove(key).filter(|_| source.standing().is_some()) {
-            let known = &mut self.lanes[source.lane as usize].known;
-            if let Ok(entry) = known.find_entry(hash(&self.hasher, source, &row.frame), |known| *known == key) {
-                entry.remove();
-            }
+        let Some(row) = self.rows.remove(key) else { return };
+        if source.standing().is_some()
+            && let Ok(entry) = self.lanes[source.lane as usize].known.find_entry(row.hash, |known| *known == key)
+        {
+            entry.remove();
         }
+        self.spare_frame = row.frame;
     }
 
     /// Takes a row off the agenda because it runs or expires, and says whether it is remembered.
@@ -184,11 +189,7 @@ impl Agenda {
     pub(super) fn check(&mut self, m: &mut Machine, source: &Source, key: RowKey, watch: bool) -> Fallible<bool> {
         let row = &mut self.rows[key];
         let outer = m.enter(&row.frame, source.slots);
-        let test = |m: &mut Machine| match source.standing() {
-            _ if !source.holds(m)? => Ok(None),
-            Some(standing) => standing.stamp(m).map(Some),
-            None => Ok(Some(row.stamp)),
-        };
+        let test = |m: &mut Machine| source.stamp_if_holds(m, row.stamp);
         let stamp = if watch { m.tracked(test) } else { test(m) };
         if let Ok(Some(stamp)) = stamp {
             row.frame.copy_from_slice(m.frame(source.binding_slots));
@@ -224,7 +225,9 @@ impl Agenda {
             State::Running { renewed: true } => {}
             State::Pending if !is_followed(source) => self.requeue(source, key),
             State::Pending if !self.check(m, source, key, true)? => self.discard(m, source, key),
-            State::Pending if source.standing().is_some() || !self.rates_alike(source) => self.requeue(source, key),
+            State::Pending if source.standing().is_some() || source.has_elements || !self.rates_alike(source) => {
+                self.requeue(source, key)
+            }
             State::Pending => {}
             _ if self.check(m, source, key, true)? && (source.once || self.rows[key].stamp <= stamp) => {}
             State::Spent => self.forget(m, k, source, key)?,

@@ -56,15 +56,20 @@ impl Entry {
         if self.head & MANY == 0 { Found::One(Object(self.head)) } else { Found::Many(self.head & !MANY) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn has(self, digest: u64, key: &[Value], shape: &IndexShape, buckets: &[Bucket], store: &Store) -> bool {
-        let sample = || match self.found() {
+        self.digest == digest && (digest & HASHED == 0 || self.has_values(key, shape, buckets, store))
+    }
+
+    #[inline(never)]
+    fn has_values(self, key: &[Value], shape: &IndexShape, buckets: &[Bucket], store: &Store) -> bool {
+        let sample = match self.found() {
             Found::Many(bucket) => buckets[bucket as usize].first(),
             _ => Some(Object(self.head)),
         };
-        let has_key =
-            |object| shape.places.iter().zip(key).all(|(place, value)| store.get(object, place.offset) == *value);
-        self.digest == digest && (digest & HASHED == 0 || sample().is_some_and(has_key))
+        sample.is_some_and(|object| {
+            shape.places.iter().zip(key).all(|(place, value)| store.get(object, place.offset) == *value)
+        })
     }
 }
 
@@ -75,21 +80,18 @@ impl Index {
     }
 
     /// One word for a key. Small values are packed into it, which spares a probe the look at the object.
-    #[inline]
+    #[inline(always)]
     pub fn digest(&self, key: &[Value]) -> u64 {
-        let width = match key.len() {
-            1 => 63,
-            2 => 31,
-            count => 63 / count,
-        };
+        let width = 63 / key.len();
         let (mut packed, mut fits) = (0, true);
         for value in key {
             fits &= value.bits >> width == 0 && !matches!(value.kind, Kind::None | Kind::Real);
             packed = packed << width | value.bits;
         }
-        if fits {
-            return packed;
-        }
+        if fits { packed } else { self.hashed(key) }
+    }
+
+    fn hashed(&self, key: &[Value]) -> u64 {
         let mut hasher = self.hasher.build_hasher();
         key.iter().for_each(|value| hasher.write_u64(value.bits));
         hasher.finish() | HASHED
@@ -104,7 +106,7 @@ impl Index {
         key
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, key: &[Value], store: &Store) -> Found {
         let digest = self.digest(key);
         let has = |entry: &Entry| entry.has(digest, key, &self.shape, &self.buckets, store);
@@ -116,11 +118,40 @@ impl Index {
         &self.buckets[number as usize]
     }
 
+    /// Calls `change` with the object's key. Short keys get code of their own length.
+    #[inline(always)]
+    fn with_key(&mut self, object: Object, store: &Store, change: impl FnOnce(&mut Self, &[Value], u64)) {
+        let get = |place: Place| store.get(object, place.offset);
+        let (one, two, many);
+        let (key, digest): (&[Value], u64) = match self.shape.places[..] {
+            [a] => {
+                one = [get(a)];
+                (&one, self.digest(&one))
+            }
+            [a, b] => {
+                two = [get(a), get(b)];
+                (&two, self.digest(&two))
+            }
+            _ => {
+                many = self.key_of(|offset| store.get(object, offset));
+                (&many, self.digest(&many))
+            }
+        };
+        change(self, key, digest);
+    }
+
     pub fn insert(&mut self, object: Object, store: &Store) {
-        let key = self.key_of(|offset| store.get(object, offset));
-        let digest = self.digest(&key);
+        self.with_key(object, store, |index, key, digest| index.insert_at(key, digest, object, store));
+    }
+
+    /// The object must still have the values that it was inserted with.
+    pub fn remove(&mut self, object: Object, store: &Store) {
+        self.with_key(object, store, |index, key, digest| index.remove_at(key, digest, object, store));
+    }
+
+    fn insert_at(&mut self, key: &[Value], digest: u64, object: Object, store: &Store) {
         let Self { table, shape, buckets, hasher, free, .. } = self;
-        let has = |entry: &Entry| entry.has(digest, &key, shape, buckets, store);
+        let has = |entry: &Entry| entry.has(digest, key, shape, buckets, store);
         let entry = match table.entry(hasher.hash_one(digest), has, |entry| hasher.hash_one(entry.digest)) {
             Slot::Occupied(entry) => entry.into_mut(),
             Slot::Vacant(vacant) => {
@@ -140,12 +171,9 @@ impl Index {
         buckets[(entry.head & !MANY) as usize].insert(member(object));
     }
 
-    /// The object must still have the values that it was inserted with.
-    pub fn remove(&mut self, object: Object, store: &Store) {
-        let key = self.key_of(|offset| store.get(object, offset));
-        let digest = self.digest(&key);
+    fn remove_at(&mut self, key: &[Value], digest: u64, object: Object, store: &Store) {
         let Self { table, shape, buckets, hasher, free, .. } = self;
-        let has = |entry: &Entry| entry.has(digest, &key, shape, buckets, store);
+        let has = |entry: &Entry| entry.has(digest, key, shape, buckets, store);
         let Ok(entry) = table.find_entry(hasher.hash_one(digest), has) else { return };
         if let Found::Many(number) = entry.get().found() {
             let bucket = &mut buckets[number as usize];

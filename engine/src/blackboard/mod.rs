@@ -72,10 +72,14 @@ impl Blackboard {
         self.indexes[id].as_ref().expect("an index is built before it is read")
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, shape: &Arc<IndexShape>, key: &[Value]) -> Found {
-        self.ensure(shape);
-        self.index(shape.id).find(key, &self.store)
+        loop {
+            match self.indexes.get(shape.id) {
+                Some(Some(index)) => return index.find(key, &self.store),
+                _ => self.build(shape),
+            }
+        }
     }
 
     /// The built indexes on exactly this class.

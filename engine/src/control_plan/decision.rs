@@ -6,7 +6,7 @@ use crate::agent::Agent;
 use crate::error::{Fallible, Interruption, fault};
 use crate::executor::{Machine, Operand};
 use crate::knowledge::{Body, Knowledge, Source, StepKind};
-use crate::scheduler::{Focus, Possible, Sentence};
+use crate::scheduler::{Focus, Goal, Possible, Sentence};
 use crate::trace::Event;
 use crate::value::{Object, Value};
 use opportune_lang::ir::{ActionId, ClassId, Micros};
@@ -112,7 +112,8 @@ impl Agent {
         let (root, depth) = match parent {
             Some(parent) => {
                 self.plans.nodes[parent].child = Some(key);
-                self.plans.mark(parent);
+                // Under `reconsider`, its rivals must now be watched.
+                self.wake_step(parent);
                 let above = self.plans.running(self.plans.nodes[parent].plan);
                 (above.root, above.depth + 1)
             }
@@ -238,6 +239,9 @@ impl Agent {
         let at = focuses.iter().rposition(|known| known.node == key);
         focuses.splice(at.map_or(focuses.len()..focuses.len(), |at| at..at + 1), focus);
         self.m.focus_epoch += 1;
+        for key in self.plans.reconsidering.clone() {
+            self.plans.mark(key);
+        }
     }
 
     pub(super) fn begin_focus(
@@ -247,7 +251,7 @@ impl Agent {
         sentence: &Sentence,
         times: Option<&Operand>,
     ) -> Fallible<()> {
-        let goal = Arc::new(self.transact(k, |m| sentence.goal(m))?);
+        let goal = self.intend(k, key, sentence)?;
         let remaining = times.map(|times| times.get(&mut self.m)).transpose()?.map(Value::as_int);
         let node = &self.plans.nodes[key];
         let (parent, weight) = (self.plans.running(node.plan).adoption.decision, node.weight);
@@ -262,21 +266,20 @@ impl Agent {
         self.plans.nodes[key].state =
             State::Focus(Box::new(Focusing { goal, decision, stopped: false, remaining, witness: None }));
         self.plans.decisions.insert(decision, key);
-        if matches!(self.step_of(k, key).kind, StepKind::Focus { until_done: true, .. }) {
-            self.plans.until_done.insert(key);
-        }
+
         self.reweigh(key);
         self.m.insert(decision);
         self.commit(k)
     }
 
-    pub(super) fn focus_is_over(&mut self, k: &Knowledge, key: NodeKey, until_done: bool) -> Fallible<bool> {
-        let State::Focus(focusing) = &self.plans.nodes[key].state else { return Ok(true) };
-        if focusing.remaining.is_some_and(|remaining| remaining <= 0) || !until_done {
-            return Ok(focusing.remaining.is_some_and(|remaining| remaining <= 0));
-        }
-        let goal = focusing.goal.clone();
-        if let Some(witness @ Possible::Row(row)) = focusing.witness
+    /// The guard `until done`: nothing on the agenda fits the focus.
+    pub(super) fn focus_is_done(&mut self, k: &Knowledge, key: NodeKey, sentence: &Sentence) -> Fallible<bool> {
+        let (goal, witness) = match &self.plans.nodes[key].state {
+            State::Focus(focusing) => (focusing.goal.clone(), focusing.witness),
+            _ => (self.intend(k, key, sentence)?, None),
+        };
+        self.plans.until_done.insert(key);
+        if let Some(witness @ Possible::Row(row)) = witness
             && self.agenda.is_possible(&mut self.m, k, row)?
             && self.fits(k, witness, &goal)?
         {
@@ -287,6 +290,16 @@ impl Agent {
             focusing.witness = witness;
         }
         Ok(witness.is_none())
+    }
+
+    /// The sentence of a focus that has not started, evaluated once.
+    fn intend(&mut self, k: &Knowledge, key: NodeKey, sentence: &Sentence) -> Fallible<Arc<Goal>> {
+        if let State::Intended(goal) = &self.plans.nodes[key].state {
+            return Ok(goal.clone());
+        }
+        let goal = Arc::new(self.transact(k, |m| sentence.goal(m))?);
+        self.plans.nodes[key].state = State::Intended(goal.clone());
+        Ok(goal)
     }
 
     pub(super) fn end_focus(&mut self, k: &Knowledge, key: NodeKey) -> Fallible<()> {

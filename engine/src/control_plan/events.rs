@@ -102,6 +102,7 @@ impl ControlPlan {
                 (State::Try { failed: false }, StepKind::Try { fallback, .. }) => {
                     (steps(*fallback).looking_back.clone(), node.horizon)
                 }
+                (_, StepKind::WaitFor(wait)) if wait.steady && !node.dirty => (Vec::new(), 0),
                 (State::Unstarted, _) | (_, StepKind::WaitFor(_) | StepKind::While(..) | StepKind::For(..)) => {
                     (step.looking_back.clone(), node.horizon)
                 }
@@ -156,6 +157,19 @@ impl Agent {
 
     /// Unlists the events that no step can take any more.
     pub(crate) fn forget_events(&mut self, k: &Knowledge) {
+        // A step that has not been woken has refused all events so far.
+        let is_constant =
+            |step: StepId| matches!(&k.steps[step.0 as usize].kind, StepKind::WaitFor(wait) if wait.constant);
+        let waiting: Vec<_> = self
+            .plans
+            .nodes
+            .iter()
+            .filter(|(_, node)| !node.dirty && is_constant(node.step))
+            .map(|(key, node)| (key, node.step))
+            .collect();
+        for (key, step) in waiting {
+            self.plans.own_taken(key).bookmark(Bookmark { step, stamp: self.m.stamp, resumes: false });
+        }
         let floors = self.plans.unwanted(k);
         let mut oldest = self.m.stamp + 1;
         for class in k.program.class_ids().filter(|class| k.classes[class.index()].awaited) {

@@ -6,7 +6,7 @@ use crate::agent::Agent;
 use crate::dependency::{Ticket, Topic, Watcher};
 use crate::error::Fallible;
 use crate::executor::{Machine, Operand};
-use crate::knowledge::{Guards, Knowledge};
+use crate::knowledge::{Guards, Knowledge, StepKind};
 use crate::timers::{Timer, TimerKey, deadline};
 
 #[derive(Clone, Default)]
@@ -59,7 +59,13 @@ impl Agent {
         if self.plans.is_stopped(key) {
             return Ok(Verdict::End(Outcome::Stopped));
         }
-        let Some(guards) = &self.step_of(k, key).guards else { return Ok(Verdict::Go) };
+        let step = self.step_of(k, key);
+        if let StepKind::Focus { sentence, until_done: true, .. } = &step.kind
+            && self.focus_is_done(k, key, sentence)?
+        {
+            return Ok(Verdict::End(Outcome::Succeeded));
+        }
+        let Some(guards) = &step.guards else { return Ok(Verdict::Go) };
         if self.plans.nodes[key].guarding.is_none() {
             self.plans.nodes[key].guarding = Some(Box::default());
             let lasting = self.set_deadline(k, key, &guards.lasting)?;

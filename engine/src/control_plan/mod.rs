@@ -60,6 +60,8 @@ struct Node {
 #[derive(Clone)]
 enum State {
     Unstarted,
+    /// A focus with `until done` that has not started. The guard needs its sentence already.
+    Intended(Arc<Goal>),
     /// An `if`, a `while`, a `wait until` or a `wait for`, which have no state of their own.
     Started,
     Sequence {
@@ -138,6 +140,8 @@ pub struct ControlPlan {
     /// The `do` steps, and those whose alternatives must be ranked anew.
     requests: BTreeSet<NodeKey>,
     stale_requests: Vec<NodeKey>,
+    /// The `do` steps with `reconsider`, which a change of focus can make move.
+    reconsidering: BTreeSet<NodeKey>,
     /// The focus epoch that the requests were ranked for.
     epoch: u64,
     /// The first alternatives that can run: the others, then the `immediate` ones.
@@ -237,6 +241,7 @@ impl ControlPlan {
             match &node.state {
                 State::For { matches, .. } => out.extend(&matches.values),
                 State::Focus(focusing) => out.extend(focusing.goal.values().chain([focusing.decision.into()])),
+                State::Intended(goal) => out.extend(goal.values()),
                 State::Do(request) => request.values(out),
                 _ => {}
             }

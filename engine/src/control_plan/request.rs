@@ -114,9 +114,6 @@ impl ControlPlan {
         let Some(first) = request.first.take() else { return 0 };
         let waited = m.now - first.since;
         request.phase = Phase::Running(Box::new(first), None);
-        if request.margin.is_some() {
-            self.make_stale(key);
-        }
         waited
     }
 
@@ -171,6 +168,7 @@ impl Agent {
             return fault(self.step_of(k, key).span, "the margin of `reconsider` is at least 0");
         }
         self.plans.requests.insert(key);
+        self.plans.reconsidering.extend(margin.map(|_| key));
         Ok(State::Do(Box::new(Request {
             goal,
             stamp: self.m.next_stamp(),
@@ -190,6 +188,7 @@ impl Agent {
     pub(super) fn end_request(&mut self, key: NodeKey) {
         self.plans.withdraw_offer(&mut self.m, key);
         self.plans.requests.remove(&key);
+        self.plans.reconsidering.remove(&key);
         if let Some(busy) = self.busy.take_if(|busy| busy.request == Some(key)) {
             self.m.timers.cancel(Some(busy.timer));
             self.count_over(&busy.counted);
@@ -204,15 +203,12 @@ impl Agent {
         self.plans.mark(key);
     }
 
-    /// Focuses rate alternatives, but only `reconsider` can make a step move on that.
+    /// Focuses rate alternatives too.
     #[inline]
-    pub(super) fn note_focus_changes(&mut self) {
+    fn note_focus_changes(&mut self) {
         if std::mem::replace(&mut self.plans.epoch, self.m.focus_epoch) != self.m.focus_epoch {
             for key in self.plans.requests.iter().copied().collect::<Vec<_>>() {
                 self.plans.make_stale(key);
-                if self.plans.request_mut(key).margin.is_some() {
-                    self.plans.mark(key);
-                }
             }
         }
     }

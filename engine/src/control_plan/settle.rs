@@ -36,7 +36,7 @@ impl Agent {
             return Ok(false);
         }
         self.plans.moved = false;
-        self.note_focus_changes();
+
         for key in self.plans.until_done.iter().copied().collect::<Vec<_>>() {
             self.plans.mark(key);
         }
@@ -50,7 +50,7 @@ impl Agent {
             self.visit(k, self.plans.roots[&number])?;
             next = number + 1;
         }
-        self.note_focus_changes();
+
         Ok(self.plans.moved || !self.plans.dirty_roots.is_empty())
     }
 
@@ -89,7 +89,10 @@ impl Agent {
                 self.dismantle(k, key, Outcome::Failed("stopped".into())).map(Progress::Ended)
             }
             Progress::Ended(outcome) => self.dismantle(k, key, outcome).map(Progress::Ended),
-            Progress::Unwind(_) => (self.plans.mark(key), Ok(progress)).1,
+            Progress::Unwind(_) => {
+                self.plans.mark(key);
+                Ok(progress)
+            }
             Progress::Running => Ok(progress),
         }
     }
@@ -142,7 +145,7 @@ impl Agent {
         node.guarding.iter().for_each(|guarding| guarding.cancel(&mut self.m));
         match &node.state {
             State::Wait(timer) => self.m.timers.cancel(Some(*timer)),
-            State::Focus(_) => self.end_focus(k, key)?,
+            State::Focus(_) | State::Intended(_) => self.end_focus(k, key)?,
             State::Do(_) => self.end_request(key),
             State::Parallel(_) => self.plans.join_taken(key),
             _ => {}

@@ -19,7 +19,7 @@ impl Agent {
     /// Moves a step whose guards let it.
     pub(super) fn advance_step(&mut self, k: &Knowledge, key: NodeKey) -> Fallible<Progress> {
         let step = self.step_of(k, key);
-        if matches!(self.plans.nodes[key].state, State::Unstarted) {
+        if matches!(self.plans.nodes[key].state, State::Unstarted | State::Intended(_)) {
             self.plans.moved = true;
             if let Some(weight) = step.guards.as_ref().and_then(|guards| guards.weight.as_ref()) {
                 self.plans.nodes[key].weight = weight.get(&mut self.m)?.as_number();
@@ -49,16 +49,15 @@ impl Agent {
                 Ok(self.end_or_wait(key, holds))
             }
             StepKind::WaitFor(wait) => self.take_event(k, key, wait).map(|taken| self.end_or_wait(key, taken)),
-            StepKind::Focus { until_done, .. } => {
-                Ok(if self.focus_is_over(k, key, *until_done)? { SUCCEEDED } else { Progress::Running })
-            }
+            StepKind::Focus { .. } => Ok(match &self.plans.nodes[key].state {
+                State::Focus(focusing) if focusing.remaining.is_none_or(|remaining| remaining > 0) => Progress::Running,
+                _ => SUCCEEDED,
+            }),
             StepKind::Do { .. } => self.advance_request(k, key),
             StepKind::If { .. } => self.visit_child(k, key),
             StepKind::Try { reason, fallback, .. } => self.advance_try(k, key, *reason, *fallback),
             StepKind::Sequence(steps) => self.repeat(k, key, |agent| Ok(agent.next_in_sequence(k, key, steps))),
-            StepKind::For(condition, body) => {
-                self.repeat(k, key, |agent| Ok(agent.next_match(key, condition).then(|| agent.new_child(key, *body))))
-            }
+            StepKind::For(condition, body) => self.repeat(k, key, |agent| Ok(agent.next_match(key, condition, *body))),
             StepKind::While(condition, body) => self.advance_while(k, key, condition, *body),
             StepKind::Parallel(policy, _) => self.advance_branches(k, key, *policy, 0..0),
             StepKind::ParallelFor { policy, slots, .. } => self.advance_branches(k, key, *policy, slots.clone()),
@@ -151,33 +150,33 @@ impl Agent {
         &mut self,
         k: &Knowledge,
         key: NodeKey,
-        mut next: impl FnMut(&mut Self) -> Fallible<Option<()>>,
+        mut next: impl FnMut(&mut Self) -> Fallible<bool>,
     ) -> Fallible<Progress> {
         loop {
             match ended!(self.visit_child(k, key)?) {
-                Outcome::Succeeded if next(self)?.is_some() => self.collect_if_due(k),
+                Outcome::Succeeded if next(self)? => self.collect_if_due(k),
                 outcome => return Ok(Progress::Ended(outcome)),
             }
         }
     }
 
-    fn next_in_sequence(&mut self, k: &Knowledge, key: NodeKey, steps: &[StepId]) -> Option<()> {
-        let State::Sequence { next, horizon } = &mut self.plans.nodes[key].state else { return None };
-        let (step, own_horizon) = (*steps.get(*next)?, *horizon);
+    fn next_in_sequence(&mut self, k: &Knowledge, key: NodeKey, steps: &[StepId]) -> bool {
+        let State::Sequence { next, horizon } = &mut self.plans.nodes[key].state else { return false };
+        let (Some(&step), own_horizon) = (steps.get(*next), *horizon) else { return false };
         *next += 1;
-        if k.steps[step.0 as usize].bounds_looking_back() {
+        if k.steps[step.0 as usize].bounds_looking_back {
             *horizon = self.m.stamp;
         }
         self.plans.nodes[key].child = Some(self.plans.new_node(step, Some(key), own_horizon));
-        Some(())
+        true
     }
 
-    /// Puts the next match whose objects are still there in the frame.
-    fn next_match(&mut self, key: NodeKey, condition: &Query) -> bool {
+    /// Starts the body for the next match whose objects are still there.
+    fn next_match(&mut self, key: NodeKey, condition: &Query, body: StepId) -> bool {
         let State::For { matches, next } = &mut self.plans.nodes[key].state else { return false };
         let found = (*next..matches.len()).find(|index| condition.restore(&mut self.m, matches, *index));
         *next = found.map_or(matches.len(), |index| index + 1);
-        found.is_some()
+        found.map(|_| self.new_child(key, body)).is_some()
     }
 
     fn advance_while(&mut self, k: &Knowledge, key: NodeKey, condition: &Query, body: StepId) -> Fallible<Progress> {
@@ -186,10 +185,11 @@ impl Agent {
             // Testing the condition is a move, so the guards come first.
             unwind = agent.retest_guards(k, key)?;
             if unwind.is_some() || !agent.transact(k, |m| condition.first(m))? {
-                return Ok(None);
+                return Ok(false);
             }
             agent.m.count_round(span)?;
-            Ok(Some(agent.new_child(key, body)))
+            agent.new_child(key, body);
+            Ok(true)
         })?;
         Ok(unwind.unwrap_or(progress))
     }

@@ -15,9 +15,8 @@ impl Machine {
         let integral = matches!(a.kind, Kind::Int | Kind::Time);
         let whole = |number: f64| fitting(rounded(number), Kind::Int, span);
         match builtin {
-            Builtin::Widen if a.kind == Kind::Int => Ok(Value::number(a.as_number())),
             Builtin::Floor | Builtin::Ceil | Builtin::Round if integral => Ok(a),
-            Builtin::Widen => Ok(a),
+            Builtin::Widen => Ok(a.widened()),
             Builtin::Negate if integral => fitting(a.as_int().checked_neg(), a.kind, span),
             Builtin::Negate => Ok(Value::number(-a.as_number())),
             Builtin::Abs if integral => fitting(a.as_int().checked_abs(), a.kind, span),

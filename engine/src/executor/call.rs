@@ -50,28 +50,31 @@ impl Compiler<'_> {
         let arguments = self.expressions(arguments);
         Operand::code(move |m| {
             let values = m.evaluate_all(&arguments)?;
-            let knowledge = m.knowledge.clone();
-            let function = &knowledge.functions[id.index()];
-            if function.memoised {
-                m.call_memoised(id, function, values, span)
+            if m.knowledge.functions[id.index()].memoised {
+                m.call_memoised(id, values, span)
             } else {
-                m.call(function, &values, span)
+                m.call(id, &values, span)
             }
         })
     }
 }
 
 impl Machine {
-    #[inline]
+    #[inline(always)]
     pub fn evaluate_all(&mut self, operands: &[Operand]) -> Fallible<SmallVec<[Value; 3]>> {
-        let mut values = SmallVec::new();
-        for operand in operands {
-            values.push(operand.get(self)?);
+        let mut inline = [Value::NONE; 3];
+        if operands.len() > inline.len() {
+            return operands.iter().map(|operand| operand.get(self)).collect();
         }
-        Ok(values)
+        for (value, operand) in inline.iter_mut().zip(operands) {
+            *value = operand.get(self)?;
+        }
+        Ok(SmallVec::from_buf_and_len(inline, operands.len()))
     }
 
-    fn call(&mut self, function: &Function, arguments: &[Value], span: Span) -> Fallible<Value> {
+    fn call(&mut self, id: FunctionId, arguments: &[Value], span: Span) -> Fallible<Value> {
+        let knowledge = self.knowledge.clone();
+        let function = &knowledge.functions[id.index()];
         if self.depth >= self.limits.depth {
             return fault(span, format!("calls nest more than {} deep here (`--max-depth`)", self.limits.depth));
         }
@@ -90,13 +93,7 @@ impl Machine {
         }
     }
 
-    fn call_memoised(
-        &mut self,
-        id: FunctionId,
-        function: &Function,
-        arguments: SmallVec<[Value; 3]>,
-        span: Span,
-    ) -> Fallible<Value> {
+    fn call_memoised(&mut self, id: FunctionId, arguments: SmallVec<[Value; 3]>, span: Span) -> Fallible<Value> {
         let mix = |hash: u64, value: &Value| (hash.rotate_left(23) ^ value.bits).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let line = (arguments.iter().fold(u64::from(id.0) + 1, mix) >> (64 - MEMO_BITS)) as usize;
         if let Some(Some(known)) = self.memo.0.get(line)
@@ -107,7 +104,7 @@ impl Machine {
             return Ok(known.result);
         }
         let topics = self.reads.topics.len();
-        let result = self.call(function, &arguments, span)?;
+        let result = self.call(id, &arguments, span)?;
         let settled = self.reads.tracking && self.reads.topics.len() == topics;
         self.memo.0.resize(1 << MEMO_BITS, None);
         self.memo.0[line] = Some(Remembered { function: id, arguments, version: self.board.version, settled, result });

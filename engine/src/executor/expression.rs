@@ -38,6 +38,19 @@ impl Compiler<'_> {
         expr.as_ref().map(|expr| self.expression(expr))
     }
 
+    pub fn duration(&mut self, expr: Option<&ir::Expr>) -> Option<Operand> {
+        expr.map(|expr| self.definite_duration(expr))
+    }
+
+    /// A time that is to be added to the clock.
+    pub fn definite_duration(&mut self, expr: &ir::Expr) -> Operand {
+        let (duration, span) = (self.expression(expr), expr.span);
+        Operand::code(move |m| match duration.get(m)? {
+            duration if m.now.checked_add(duration.as_int()).is_some() => Ok(duration),
+            _ => fault(span, "this ends after the latest time that the clock can show"),
+        })
+    }
+
     pub fn fields(&mut self, fields: &[(FieldId, ir::Expr)]) -> (Vec<u32>, Vec<Operand>) {
         fields.iter().map(|(field, value)| (self.program[*field].offset, self.expression(value))).unzip()
     }
@@ -59,8 +72,8 @@ impl Compiler<'_> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Constant(_) | ExprKind::Variable(_) => self.expression(expr),
-            ExprKind::Now => Operand::code(|m| (m.note(Topic::CLOCK), Ok(Value::time(m.now))).1),
-            ExprKind::Waited => Operand::code(|m| (m.note(Topic::CLOCK), Ok(Value::time(m.waited))).1),
+            ExprKind::Now => clock(|m| m.now),
+            ExprKind::Waited => clock(|m| m.waited),
             ExprKind::Text(_) => {
                 let text = self.printed(expr);
                 Operand::code(move |m| text.get(m).map(|text| m.heap.new_text(&text)))
@@ -139,6 +152,10 @@ impl Compiler<'_> {
                 binary(*operator, self.expression(left), self.expression(right), span)
             }
             ExprKind::Call(function, arguments) => self.call(*function, arguments, span),
+            ExprKind::Builtin(ir::Builtin::Widen, value) => {
+                let value = self.expression(&value[0]);
+                Operand::code(move |m| value.get(m).map(Value::widened))
+            }
             ExprKind::Builtin(builtin, arguments) => {
                 let (builtin, arguments) = (*builtin, self.expressions(arguments));
                 Operand::code(move |m| m.evaluate_all(&arguments).and_then(|values| m.builtin(builtin, &values, span)))
@@ -146,6 +163,13 @@ impl Compiler<'_> {
             ExprKind::Add(add) => self.add(add, span),
         }
     }
+}
+
+fn clock(read: fn(&Machine) -> ir::Micros) -> Operand {
+    Operand::code(move |m| {
+        m.note(Topic::CLOCK);
+        Ok(Value::time(read(m)))
+    })
 }
 
 /// One closure for each operator, so that the choice between them is made once.

@@ -41,9 +41,10 @@ pub struct Machine {
     /// The active focuses, and a number that moves whenever they change.
     pub focuses: Arc<Vec<Focus>>,
     pub focus_epoch: u64,
-    /// The frames of the code that is running; `base` is where the innermost starts.
+    /// The frames of the code that is running. The innermost is from `base` to `top`.
     pub stack: Vec<Value>,
     pub base: usize,
+    top: usize,
     pub now: Micros,
     /// The last stamp given out.
     pub stamp: u64,
@@ -114,6 +115,7 @@ impl Machine {
             focus_epoch: 1,
             stack: Vec::new(),
             base: 0,
+            top: 0,
             now: 0,
             stamp: 0,
             waited: 0,
@@ -144,22 +146,34 @@ impl Machine {
         &self.stack[self.base..][..count as usize]
     }
 
-    /// Opens a frame of `slots` that starts with `values`, and returns what [`Self::leave`] needs.
-    #[inline]
+    /// Opens a frame of `slots` that starts with `values`, and returns what [`Self::leave`] needs. The other slots
+    /// keep whatever an earlier frame left in them.
+    #[inline(always)]
     pub fn enter(&mut self, values: &[Value], slots: u32) -> usize {
-        let base = self.stack.len();
-        self.stack.extend_from_slice(values);
-        self.stack.resize(base + (slots as usize).max(values.len()), Value::NONE);
+        let base = self.top;
+        self.top += (slots as usize).max(values.len());
+        if self.stack.len() < self.top {
+            self.stack.resize(self.top, Value::NONE);
+        }
+        // Frames are a few slots long, too short for a call of `memcpy` to pay.
+        for (slot, value) in self.stack[base..].iter_mut().zip(values) {
+            (slot.kind, slot.bits) = (value.kind, value.bits);
+        }
         std::mem::replace(&mut self.base, base)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn leave(&mut self, outer: usize) {
-        self.stack.truncate(self.base);
-        self.base = outer;
+        self.top = std::mem::replace(&mut self.base, outer);
     }
 
-    #[inline]
+    /// The values in the open frames. What closed ones left is dropped, since it may be freed next.
+    pub fn stacked_values(&mut self) -> Vec<Value> {
+        self.stack.truncate(self.top);
+        self.stack.clone()
+    }
+
+    #[inline(always)]
     pub fn in_frame<T>(&mut self, values: &[Value], slots: u32, run: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.enter(values, slots);
         let result = run(self);

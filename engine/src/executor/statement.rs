@@ -61,7 +61,7 @@ impl Compiler<'_> {
                 simple(move |m| object.get(m).map(|object| m.remove(object.as_object())))
             }
             StatementKind::Emit { class, fields, after } => {
-                let (class, (offsets, values), after) = (*class, self.fields(fields), self.optional(after));
+                let (class, (offsets, values), after) = (*class, self.fields(fields), self.duration(after.as_ref()));
                 simple(move |m| {
                     let values = m.evaluate_all(&values)?;
                     let after = after.as_ref().map(|after| after.get(m)).transpose()?;
@@ -108,7 +108,10 @@ impl Compiler<'_> {
                 let reason = self.printed(reason);
                 Box::new(move |m| Err(Box::new(Interruption::Failure(span, reason.get(m)?))))
             }
-            StatementKind::Halt => simple(|m| (m.transaction.deeds.push(Deed::Halt), Ok(())).1),
+            StatementKind::Halt => simple(|m| {
+                m.transaction.deeds.push(Deed::Halt);
+                Ok(())
+            }),
             StatementKind::Return(value) => {
                 let value = self.optional(value);
                 Box::new(move |m| Ok(Flow::Return(value.as_ref().map(|value| value.get(m)).transpose()?)))
@@ -145,7 +148,7 @@ impl Compiler<'_> {
 
     pub(super) fn add(&mut self, add: &ir::Add, span: Span) -> Operand {
         let (class, (offsets, values)) = (add.class, self.fields(&add.fields));
-        let lasting = self.optional(&add.lasting);
+        let lasting = self.duration(add.lasting.as_ref());
         let until = add.until.as_ref().map(|until| {
             let slots = ir::Node::Condition(until).slots().into_iter().max().map_or(0, |last| last + 1);
             (Arc::new(self.query(until)), slots)

@@ -1,7 +1,7 @@
 //! An effect in progress. It changes the blackboard in place, and keeps what it needs to undo or commit that.
 
 use super::Machine;
-use crate::blackboard::{Flag, Found, HEADER, Key};
+use crate::blackboard::{Flag, Found, HEADER, Key, Place};
 use crate::control_plan::Adoption;
 use crate::error::{Fallible, fault};
 use crate::matcher::Query;
@@ -115,26 +115,25 @@ impl Machine {
     }
 
     /// The live object that has the key among these fields.
-    #[inline]
     pub fn find_by_key(&mut self, class: ClassId, offsets: &[u32], values: &[Value]) -> Fallible<Option<Object>> {
-        let Some(count) = self.knowledge.classes[class.index()].key.as_ref().map(|shape| shape.places.len()) else {
-            return Ok(None);
-        };
-        let mut key = Key::new();
-        for index in 0..count {
-            let offset =
-                self.knowledge.classes[class.index()].key.as_ref().map_or(0, |shape| shape.places[index].offset);
-            key.push(match offsets.iter().position(|given| *given == offset) {
-                Some(given) => values[given],
-                None => self.default(class, offset)?,
-            });
-        }
-        let shape = self.knowledge.classes[class.index()].key.as_ref();
-        Ok(shape.and_then(|shape| match self.board.find(shape, &key) {
+        let Some(shape) = &self.knowledge.classes[class.index()].key else { return Ok(None) };
+        let given = |place: &Place| offsets.iter().position(|given| *given == place.offset).map(|given| values[given]);
+        let (id, found) =
+            match (&shape.places[..], shape.places.first().and_then(given), shape.places.get(1).and_then(given)) {
+                ([_], Some(only), _) => (shape.id, self.board.find(shape, &[only])),
+                ([_, _], Some(first), Some(second)) => (shape.id, self.board.find(shape, &[first, second])),
+                _ => {
+                    let shape = shape.clone();
+                    let value = |place: &Place| given(place).map_or_else(|| self.default(class, place.offset), Ok);
+                    let key: Key = shape.places.iter().map(value).collect::<Fallible<_>>()?;
+                    (shape.id, self.board.find(&shape, &key))
+                }
+            };
+        Ok(match found {
             Found::Nothing => None,
             Found::One(object) => Some(object),
-            Found::Many(bucket) => self.board.index(shape.id).bucket(bucket).first(),
-        }))
+            Found::Many(bucket) => self.board.index(id).bucket(bucket).first(),
+        })
     }
 
     pub fn add(&mut self, class: ClassId, offsets: &[u32], values: &[Value], span: Span) -> Fallible<Object> {
@@ -229,7 +228,7 @@ impl Machine {
     #[inline]
     pub(super) fn tidy(&mut self, nursery: &mut Nursery) {
         if self.heap.weight() > nursery.threshold {
-            let mut roots = self.stack.clone();
+            let mut roots = self.stacked_values();
             for deed in &self.transaction.deeds {
                 match deed {
                     Deed::Add(object) | Deed::Touch { object, .. } | Deed::Emit { event: object, .. } => {

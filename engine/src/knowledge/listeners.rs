@@ -49,17 +49,35 @@ struct Audience {
     by_constant: Vec<(Part, HashMap<Value, Vec<Listener>>)>,
 }
 
-/// By class, then by channel.
-pub struct Listeners(Vec<Option<Box<[Audience; 5]>>>);
+pub struct Listeners {
+    /// By class, then by channel.
+    audiences: Vec<Option<Box<[Audience; 5]>>>,
+    /// By class: a bit for each channel on which it or an ancestor has a listener.
+    heard: Vec<u8>,
+}
 
 impl Listeners {
     pub fn new(program: &Program) -> Self {
-        Self(vec![None; program.classes.len()])
+        Self { audiences: vec![None; program.classes.len()], heard: vec![0; program.classes.len()] }
+    }
+
+    /// Call this once all listeners are added.
+    pub fn inherit(&mut self, program: &Program) {
+        let own = self.heard.clone();
+        for (heard, class) in self.heard.iter_mut().zip(&program.classes) {
+            *heard = class.lineage.iter().fold(0, |bits, ancestor| bits | own[ancestor.index()]);
+        }
+    }
+
+    #[inline]
+    pub fn is_heard(&self, class: ClassId, channel: Channel) -> bool {
+        self.heard[class.index()] >> channel as u8 & 1 != 0
     }
 
     /// The listener hears only of objects that pass one of `constants`, and must still test the others.
     pub fn add(&mut self, class: ClassId, channel: Channel, constants: &[(Part, Value)], listener: Listener) {
-        let audience = &mut self.0[class.index()].get_or_insert_default()[channel as usize];
+        self.heard[class.index()] |= 1 << channel as u8;
+        let audience = &mut self.audiences[class.index()].get_or_insert_default()[channel as usize];
         // A `bool` or a `none` tells few objects apart.
         let telling = constants
             .iter()
@@ -82,11 +100,15 @@ impl Listeners {
         read: impl Fn(Part) -> Value,
         mut hear: impl FnMut(&Listener),
     ) {
-        for audiences in lineage.iter().filter_map(|class| self.0[class.index()].as_ref()) {
+        for audiences in lineage.iter().filter_map(|class| self.audiences[class.index()].as_ref()) {
             let audience = &audiences[channel as usize];
-            audience.all.iter().for_each(&mut hear);
-            for (part, listeners) in &audience.by_constant {
-                listeners.get(&read(*part)).into_iter().flatten().for_each(&mut hear);
+            let (mut listeners, mut keyed) = (&audience.all[..], audience.by_constant.iter());
+            loop {
+                for listener in listeners {
+                    hear(listener);
+                }
+                let Some((part, by_value)) = keyed.next() else { break };
+                listeners = by_value.get(&read(*part)).map_or(&[], Vec::as_slice);
             }
         }
     }

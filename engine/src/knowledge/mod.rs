@@ -7,7 +7,7 @@ mod steps;
 
 pub use listeners::{Channel, Listener, Listeners, Part, Reaction};
 pub use routes::Route;
-pub use source::{Body, Source, Trigger};
+pub use source::{Body, Matched, Source, Trigger};
 pub use steps::{Guards, Step, StepId, StepKind, WaitFor};
 
 use crate::blackboard::{HEADER, IndexShape, Place};
@@ -56,12 +56,15 @@ pub(crate) struct Layout {
     /// By action: the number of its first knowledge source.
     pub first_source: Vec<u32>,
     /// A test's commands are compiled as they run, and may need further indexes.
-    shapes: Mutex<HashMap<(ClassId, Vec<Place>), Arc<IndexShape>>>,
+    shapes: Mutex<Shapes>,
 }
+
+type Shapes = HashMap<(ClassId, Vec<Place>), Arc<IndexShape>>;
 
 pub(crate) struct Compiler<'a> {
     pub program: &'a Program,
     pub layout: &'a Layout,
+    reads: &'a Reads,
     constants: Constants<'a>,
 }
 
@@ -118,9 +121,10 @@ impl Compiler<'_> {
 
 impl Knowledge {
     pub fn new(program: Program, files: Sources) -> Arc<Self> {
-        let layout = Layout::new(&program);
+        let (layout, (reads, uses_rationale)) = (Layout::new(&program), survey(&program));
         let (mut constants, mut listeners, mut steps) = (Heap::default(), Listeners::new(&program), Vec::new());
-        let mut compiler = Compiler { program: &program, layout: &layout, constants: Constants::Open(&mut constants) };
+        let mut compiler =
+            Compiler { program: &program, layout: &layout, reads: &reads, constants: Constants::Open(&mut constants) };
         let mut classes: Vec<Class> = program.classes.iter().map(|class| compiler.class(class)).collect();
         let functions = program.functions.iter().map(|function| compiler.function(function)).collect();
         let definitions =
@@ -134,12 +138,13 @@ impl Knowledge {
         }
         let starts = program.starts.iter().map(|start| (compiler.statement(&start.code), start.slots)).collect();
         constants.pin();
+        listeners.inherit(&program);
         for step in &steps {
             if let StepKind::WaitFor(wait) = &step.kind {
                 program[wait.class].descendants.iter().for_each(|class| classes[class.index()].awaited = true);
             }
         }
-        let (reads, uses_rationale) = survey(&program);
+
         let mut objects_by_name: HashMap<String, Vec<Object>> = HashMap::default();
         for (named, object) in program.objects.iter().zip(&layout.objects) {
             objects_by_name.entry(named.name.to_string()).or_default().push(*object);
@@ -164,7 +169,12 @@ impl Knowledge {
 
     /// A compiler for code that comes after the program, such as a test's.
     pub(crate) fn compiler(&self) -> Compiler<'_> {
-        Compiler { program: &self.program, layout: &self.layout, constants: Constants::Closed(&self.constants) }
+        Compiler {
+            program: &self.program,
+            layout: &self.layout,
+            reads: &self.reads,
+            constants: Constants::Closed(&self.constants),
+        }
     }
 
     pub(crate) fn named(&self, object: Object) -> Option<&ir::NamedObject> {

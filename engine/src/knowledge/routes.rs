@@ -1,7 +1,7 @@
 //! Routes from a change to the older bindings that it can make hold: through negations, aggregates, references
 //! and functions. A route that cannot be tied to any variable leads to the whole condition.
 
-use super::{Channel, Compiler, Listener, Listeners, Part, Reaction};
+use super::{Channel, Compiler, Listener, Listeners, Matched, Part, Reaction};
 use crate::blackboard::Place;
 use crate::matcher::{Assumptions, Query};
 use crate::value::Value;
@@ -67,7 +67,7 @@ const MOST_INLINED: usize = 200;
 
 struct Reader<'a> {
     program: &'a Program,
-    matched: &'a [(Slot, Vec<Place>)],
+    matched: &'a [Matched],
     reads: Vec<Read>,
     open_calls: Vec<FunctionId>,
     inlined: usize,
@@ -81,7 +81,7 @@ impl Compiler<'_> {
         lane: u32,
         conjuncts: &[&Conjunct],
         binds: &[Slot],
-        matched: &[(Slot, Vec<Place>)],
+        matched: &[Matched],
         slots: &mut u32,
         listeners: &mut Listeners,
     ) -> Vec<Route> {

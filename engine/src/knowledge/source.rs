@@ -2,6 +2,7 @@
 
 use super::{Channel, Compiler, Listener, Listeners, Part, Reaction, Route, Step, StepId};
 use crate::blackboard::Place;
+use crate::dependency::Volatility;
 use crate::error::Fallible;
 use crate::executor::{Machine, Operand, Statement};
 use crate::matcher::{Assumptions, Query, can_fail};
@@ -25,8 +26,8 @@ pub struct Source {
     pub identity: Vec<Slot>,
     pub binding_slots: u32,
     pub slots: u32,
-    pub needs: Vec<Operand>,
-    pub priority: Vec<(Operand, Span)>,
+    pub needs: Box<[Operand]>,
+    pub priority: Box<[(Operand, Span)]>,
     /// The priority differs from one binding to the next.
     pub priority_varies: bool,
     pub after: Option<Operand>,
@@ -34,6 +35,10 @@ pub struct Source {
     pub takes: Option<Operand>,
     /// It matters when a binding became possible, so bindings are found at each commit.
     pub timed: bool,
+    /// Its `when` has an `in` that chooses elements.
+    pub has_elements: bool,
+    /// Its `when` probably reads only what never changes, which is worth finding out when it is triggered.
+    pub reads_constants: bool,
     pub immediate: bool,
     pub once: bool,
     pub body: Body,
@@ -51,19 +56,24 @@ pub enum Trigger {
     Request,
 }
 
+/// The slot of a matched object, with the fields that the `when` names on it.
+pub type Matched = (Slot, Vec<Place>);
+
 /// What an action with `when` alone needs to find its bindings lazily.
 #[derive(Default)]
 pub struct Standing {
     /// The tests that have no variable. While they fail, the lane is not looked at.
     pub gate: Option<Query>,
-    /// The slots of the matched objects, each with the fields that the `when` names on it.
-    pub matched: Vec<(Slot, Vec<Place>)>,
+
+    pub matched: Vec<Matched>,
     pub matched_classes: Vec<ClassId>,
     /// For each matched object: the bindings in which it is the newest.
     pub seeds: Vec<Query>,
     /// Named fields of what may or may not be a matched object.
     pub aliases: Vec<(Operand, Place)>,
     pub routes: Vec<Route>,
+    /// If the patterns alone bind its variables: the tests that can change while the matched objects do not.
+    pub residue: Option<Query>,
 }
 
 pub enum Body {
@@ -86,6 +96,22 @@ impl Source {
             return Ok(false);
         }
         self.recheck.holds(m)
+    }
+
+    /// The stamp of the binding in the current frame, which was `known` when it last held; or `None` if it does not.
+    #[inline]
+    pub fn stamp_if_holds(&self, m: &mut Machine, known: u64) -> Fallible<Option<u64>> {
+        let Some(standing) = self.standing() else { return Ok(self.holds(m)?.then_some(known)) };
+        if let Some(residue) = &standing.residue {
+            if !standing.matched.iter().all(|(slot, _)| m.is_present(m.slot(*slot).as_object())) {
+                return Ok(None);
+            }
+            // Every field in a pattern is named, so with the same stamp the patterns match as they did.
+            if standing.stamp(m)? == known {
+                return Ok(residue.holds(m)?.then_some(known));
+            }
+        }
+        if self.holds(m)? { standing.stamp(m).map(Some) } else { Ok(None) }
     }
 
     pub fn needs_are_met(&self, m: &mut Machine) -> Fallible<bool> {
@@ -162,6 +188,7 @@ impl Compiler<'_> {
                 let mut standing = self.standing(lane, when, &rest, listeners);
                 standing.gate = (!gate.is_empty()).then(|| self.plan(gate, &[], &Assumptions::default()));
                 standing.routes = self.routes(lane, &rest, &when.binds, &standing.matched, &mut slots, listeners);
+                standing.residue = self.residue(when, &standing);
                 Trigger::State(Box::new(standing))
             }
             ir::Trigger::Pattern { happening, class, subject, pattern, .. } => {
@@ -177,6 +204,7 @@ impl Compiler<'_> {
             ir::Trigger::Every(period) => Trigger::Every(self.expression(period), period.span),
             ir::Trigger::Request => Trigger::Request,
         };
+        let withdraws = matches!(trigger, Trigger::Pattern { withdraws: true, .. });
         let distinct = Assumptions { distinct: true, ..Assumptions::default() };
         Source {
             lane,
@@ -184,23 +212,41 @@ impl Compiler<'_> {
             index,
             trigger,
             find: self.plan(rest, &when.binds, &distinct),
-            recheck: self.plan(&when.conjuncts, &when.binds, &Assumptions { given: &identity, ..distinct }),
+            recheck: self.plan(
+                &when.conjuncts,
+                &when.binds,
+                &Assumptions { given: &identity, rechecks: true, ..distinct },
+            ),
             identity,
             binding_slots: source.binding_slots,
             slots,
             needs: source.needs.iter().map(|need| self.exists(need)).collect(),
             priority: source.priority.iter().map(|term| (self.expression(term), term.span)).collect(),
             priority_varies,
-            after: self.optional(&source.after),
-            expires: self.optional(&source.expires),
-            takes: self.optional(&source.takes),
+            after: self.duration(source.after.as_ref()),
+            expires: self.duration(source.expires.as_ref()),
+            takes: self.duration(source.takes.as_ref()),
             timed,
+            has_elements: when.conjuncts.iter().any(|conjunct| matches!(conjunct.kind, ConjunctKind::Each { .. })),
+            reads_constants: !timed && !withdraws && !Node::Condition(when).any(|node| self.is_volatile(node)),
             immediate: action.immediate,
             once: action.once,
             body: match &source.body {
                 ir::Body::Effect(statements) => Body::Effect(self.block(statements)),
                 ir::Body::Plan(plan) => self.plan_body(plan, source.binding_slots, steps),
             },
+        }
+    }
+
+    fn is_volatile(&self, node: Node) -> bool {
+        let is_volatile = |field: &FieldId| self.reads.fields[field.index()] == Volatility::Volatile;
+        match node {
+            Node::Conjunct(Conjunct { kind: ConjunctKind::Match { class, fields, .. }, .. }) => {
+                self.reads.classes[class.index()] == Volatility::Volatile
+                    || fields.iter().any(|(field, _)| is_volatile(field))
+            }
+            Node::Expr(ir::Expr { kind: ExprKind::Field(_, field), .. }) => is_volatile(field),
+            _ => false,
         }
     }
 
@@ -278,6 +324,13 @@ impl Compiler<'_> {
             listeners.add(class, Channel::Arrival, &constants[position], listener);
         }
         standing
+    }
+
+    fn residue(&mut self, when: &ir::Condition, standing: &Standing) -> Option<Query> {
+        let binds = |conjunct: &Conjunct| matches!(conjunct.kind, ConjunctKind::Let { .. } | ConjunctKind::Each { .. });
+        let tests = when.conjuncts.iter().filter(|conjunct| matches!(conjunct.kind, ConjunctKind::Test(_)));
+        let is_simple = standing.aliases.is_empty() && !when.conjuncts.iter().any(binds);
+        is_simple.then(|| self.plan(tests, &[], &Assumptions::default()))
     }
 
     /// Finds the fields that the `when` names, and what it names them on.

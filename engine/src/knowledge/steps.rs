@@ -20,6 +20,8 @@ pub struct Step {
     pub follows_variables: bool,
     /// The `wait for` steps in it that look back to before its start.
     pub looking_back: Vec<StepId>,
+    /// A later `wait for` looks back only as far as its start.
+    pub bounds_looking_back: bool,
 }
 
 pub struct Guards {
@@ -54,18 +56,15 @@ pub struct WaitFor {
     pub in_while: bool,
     /// The pattern asks for the same all through the plan, so an event that it refused once is never wanted.
     pub constant: bool,
+    /// It asks for the same as long as one step waits.
+    pub steady: bool,
 }
 
 impl Step {
-    /// Whether a later `wait for` looks back only as far as this step's start.
-    pub fn bounds_looking_back(&self) -> bool {
-        !matches!(self.kind, StepKind::Statement { .. } | StepKind::WaitFor(_))
-    }
-
     /// The `wait for` steps of a sequence that look back to before its first step.
     pub fn looking_back_in(sequence: &[StepId], steps: &[Step]) -> Vec<StepId> {
         let sequence = sequence.iter().map(|id| &steps[id.0 as usize]);
-        let count = sequence.clone().position(Step::bounds_looking_back).map_or(usize::MAX, |bound| bound + 1);
+        let count = sequence.clone().position(|step| step.bounds_looking_back).map_or(usize::MAX, |bound| bound + 1);
         sequence.take(count).flat_map(|step| step.looking_back.iter().copied()).collect()
     }
 }
@@ -76,6 +75,21 @@ struct PlanCompiler<'c, 'a> {
     sets_variables: bool,
     /// The slots below this are fixed at adoption.
     fixed_slots: u32,
+}
+
+/// Whether the step is a statement of an effect: an `if`, `for` or `while` is one if all in it are.
+fn is_plain(step: &ir::Step) -> bool {
+    let all_plain =
+        |block: &ir::Step| matches!(&block.kind, ir::StepKind::Sequence(steps) if steps.iter().all(is_plain));
+    step.guards.is_none()
+        && match &step.kind {
+            ir::StepKind::Statement(_) => true,
+            ir::StepKind::If { arms, otherwise } => {
+                arms.iter().map(|(_, arm)| arm).chain(otherwise.as_deref()).all(all_plain)
+            }
+            ir::StepKind::For(_, body) | ir::StepKind::While(_, body) => all_plain(body),
+            _ => false,
+        }
 }
 
 fn sets_variable(node: Node) -> bool {
@@ -113,14 +127,22 @@ impl PlanCompiler<'_, '_> {
         let guards = step.guards.as_ref().map(|guards| {
             Box::new(Guards {
                 until: guards.until.as_ref().map(|until| c.exists(until)),
-                lasting: c.optional(&guards.lasting),
+                lasting: c.duration(guards.lasting.as_ref()),
                 fail_when: guards.fail_when.iter().map(|condition| c.exists(condition)).collect(),
                 needs: guards.needs.iter().map(|condition| c.exists(condition)).collect(),
-                within: c.optional(&guards.within),
+                within: c.duration(guards.within.as_ref()),
                 weight: c.optional(&guards.weight),
             })
         });
-        self.steps.push(Step { kind, guards, span: step.span, follows_variables: self.sets_variables, looking_back });
+        let bounds_looking_back = !matches!(kind, StepKind::WaitFor(_)) && !is_plain(step);
+        self.steps.push(Step {
+            kind,
+            guards,
+            bounds_looking_back,
+            span: step.span,
+            follows_variables: self.sets_variables,
+            looking_back,
+        });
         id
     }
 
@@ -143,7 +165,7 @@ impl PlanCompiler<'_, '_> {
                 result: *result,
                 reconsider: c.optional(reconsider),
             },
-            Checked::Wait(duration) => StepKind::Wait(c.expression(duration)),
+            Checked::Wait(duration) => StepKind::Wait(c.definite_duration(duration)),
             Checked::WaitUntil(condition) => StepKind::WaitUntil(c.query(condition)),
             Checked::WaitFor { class, event, pattern, in_while } => {
                 let is_fixed = |slot| slot < self.fixed_slots || pattern.binds.contains(&slot);
@@ -155,6 +177,7 @@ impl PlanCompiler<'_, '_> {
                     pattern: c.query(pattern),
                     in_while: *in_while,
                     constant,
+                    steady: constant || (pattern.conjuncts.len() == 1 && !self.sets_variables),
                 })
             }
             Checked::Sequence(steps) => StepKind::Sequence(steps.iter().map(|step| self.step(step)).collect()),

@@ -14,6 +14,7 @@ use crate::value::Value;
 use opportune_lang::Span;
 use opportune_lang::ir::{ClassId, Slot};
 use smallvec::SmallVec;
+use std::cell::Cell;
 
 /// A match's place among all matches: for each pattern its object's serial, and for each `in` its index.
 pub type Order = SmallVec<[u64; 2]>;
@@ -40,11 +41,11 @@ enum Mark {
 }
 
 enum Operation {
-    /// Tries each object that the probe finds. `level` is its place in an [`Order`], if it can find several.
+    /// Tries each object that the probe finds.
     Scan {
         probe: Probe,
         pattern: Pattern,
-        level: Option<usize>,
+        level: Option<Level>,
     },
     /// Tests the object that is already in the pattern's slot.
     Given(Pattern),
@@ -54,12 +55,26 @@ enum Operation {
         known: bool,
         keeps_none: bool,
     },
-    Each(Each),
+    Each(Box<Each>),
     Narrow {
         slot: Slot,
         class: Option<ClassId>,
     },
     Test(Operand),
+    /// A `not` or an `exists` that is only a look-up.
+    LookUp {
+        probe: Probe,
+        wanted: bool,
+    },
+}
+
+/// An operation that can find several things.
+#[derive(Debug, Clone, Copy)]
+struct Level {
+    /// Its place in an [`Order`].
+    mark: u32,
+    /// No later one can, so a search that resumes has nothing more to find under the same object.
+    is_last: bool,
 }
 
 struct Pattern {
@@ -68,14 +83,17 @@ struct Pattern {
     class: Option<ClassId>,
     /// False for a trigger, whose event or removed object is not on the blackboard.
     must_be_live: bool,
-    fields: Vec<(Place, FieldUse)>,
-    /// In a seed's query, the object may not be newer than the seed in these fields; or with the flag, as new.
-    age: Option<(Vec<Place>, bool)>,
+    /// Fields that give a slot its value, and then those that must equal something.
+    binds: Box<[(Place, Slot)]>,
+    tests: Box<[(Place, Operand)]>,
+    age: Option<Box<Age>>,
 }
 
-enum FieldUse {
-    Bind(Slot),
-    Equal(Operand),
+/// In a seed's query, an object may not be newer than the seed in its named fields.
+struct Age {
+    named: Vec<Place>,
+    /// Nor as new.
+    strictly: bool,
 }
 
 struct Each {
@@ -85,7 +103,7 @@ struct Each {
     known: bool,
     /// An element that comes again is no further match.
     distinct: bool,
-    level: Option<usize>,
+    level: Option<Level>,
 }
 
 enum Elements {
@@ -101,6 +119,8 @@ pub struct Walk<'a> {
     pub after: Option<&'a [u64]>,
     /// The stamp of the seed.
     pub stamp: u64,
+    /// How many more candidates to try before stopping as if the sink had.
+    pub patience: Option<&'a Cell<u32>>,
 }
 
 /// The matches of a condition as they were at one moment.
@@ -127,9 +147,7 @@ impl Query {
 
     /// Takes off a last pattern that is only an index probe, so that its matches can be counted unseen.
     pub fn split_last_probe(mut self) -> (Self, Option<Probe>) {
-        let is_plain = |pattern: &Pattern| {
-            pattern.class.is_none() && pattern.fields.iter().all(|(_, used)| matches!(used, FieldUse::Bind(_)))
-        };
+        let is_plain = |pattern: &Pattern| pattern.class.is_none() && pattern.tests.is_empty();
         match self.operations.pop_if(|last| matches!(last, Operation::Scan { pattern, .. } if is_plain(pattern))) {
             Some(Operation::Scan { probe, .. }) => (self, Some(probe)),
             _ => (self, None),
@@ -207,15 +225,17 @@ impl Query {
         self.order_of(&m.stack[m.base..], m)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn order_of(&self, frame: &[Value], m: &Machine) -> Order {
-        let mut order = Order::new();
-        for mark in &self.marks {
-            order.push(match mark {
-                Mark::Object(slot) => m.board.store.serial(frame[*slot as usize].as_object()),
-                Mark::Position(slot) => frame[*slot as usize].bits,
-            });
+        let number = |mark: &Mark| match mark {
+            Mark::Object(slot) => m.board.store.serial(frame[*slot as usize].as_object()),
+            Mark::Position(slot) => frame[*slot as usize].bits,
+        };
+        match &self.marks[..] {
+            [] => Order::new(),
+            [only] => Order::from_buf_and_len([number(only), 0], 1),
+            [first, second] => Order::from_buf([number(first), number(second)]),
+            marks => marks.iter().map(number).collect(),
         }
-        order
     }
 }

@@ -1,9 +1,9 @@
 //! Orders a condition's conjuncts: tests as early as is safe, and patterns as written unless that forces a scan.
 
-use super::{Each, Elements, FieldUse, Mark, Operation, Pattern, Probe, Query};
+use super::{Age, Each, Elements, Level, Mark, Operation, Pattern, Probe, Query};
 use crate::blackboard::Place;
 use crate::executor::Operand;
-use crate::knowledge::Compiler;
+use crate::knowledge::{Compiler, Matched};
 use opportune_lang::ir::{
     self, Builtin, ClassId, Conjunct, ConjunctKind, ExprKind, FieldId, Node, Operator, Program, Slot, Term,
 };
@@ -19,8 +19,10 @@ pub struct Assumptions<'a> {
     pub subject: Option<Slot>,
     /// The matches are an action's bindings, so each element of an `in` counts once.
     pub distinct: bool,
+    /// The query tests a binding that it once found.
+    pub rechecks: bool,
     /// For a seed: the matched objects with their named fields, and which of them is the seed.
-    pub seed: Option<(&'a [(Slot, Vec<Place>)], usize)>,
+    pub seed: Option<(&'a [Matched], usize)>,
 }
 
 /// Whether evaluating this can be an error.
@@ -81,9 +83,9 @@ impl Compiler<'_> {
         self.plan(&condition.conjuncts, &condition.binds, &Assumptions::default())
     }
 
-    pub fn plan<'a>(
+    pub fn plan<'a, 'c: 'a>(
         &mut self,
-        conjuncts: impl IntoIterator<Item = &'a Conjunct>,
+        conjuncts: impl IntoIterator<Item = &'c Conjunct>,
         binds: &[Slot],
         assumptions: &'a Assumptions<'a>,
     ) -> Query {
@@ -106,22 +108,34 @@ impl Compiler<'_> {
         let unchecked: Vec<Slot> = binds.iter().copied().filter(|slot| !is_given(slot)).collect();
         let free = unchecked.iter().copied().filter(|slot| !assumptions.guessed.contains(slot)).collect();
         let mut planner = Planner { assumptions, pending, free, unchecked };
-        let mut query = Query { operations: Vec::new(), marks, binds: binds.to_vec(), ordered: true, single: true };
+        let mut query = Query {
+            operations: Vec::with_capacity(planner.pending.len()),
+            marks,
+            binds: binds.to_vec(),
+            ordered: true,
+            single: true,
+        };
         while !planner.pending.is_empty() {
             let next = if effects { 0 } else { planner.choose(self.program) };
             let branches = planner.branches(self.program, planner.pending[next].conjunct);
             query.ordered &= !branches || next == 0;
             query.single &= !branches;
-            let level = branches.then_some(planner.pending[next].level);
+            let level = branches.then_some(Level { mark: planner.pending[next].level as u32, is_last: false });
             let conjunct = planner.take(next);
             query.operations.push(self.operation(conjunct, level, &mut planner));
         }
+        let last = query.operations.iter_mut().rev().find_map(|operation| match operation {
+            Operation::Scan { level, .. } => level.as_mut(),
+            Operation::Each(each) => each.level.as_mut(),
+            _ => None,
+        });
+        last.into_iter().for_each(|level| level.is_last = true);
         query
     }
 
-    fn operation(&mut self, conjunct: &Conjunct, level: Option<usize>, planner: &mut Planner) -> Operation {
+    fn operation(&mut self, conjunct: &Conjunct, level: Option<Level>, planner: &mut Planner) -> Operation {
         match &conjunct.kind {
-            ConjunctKind::Test(test) => Operation::Test(self.expression(test)),
+            ConjunctKind::Test(test) => self.test(test),
             ConjunctKind::Narrow { slot, class } => Operation::Narrow { slot: *slot, class: *class },
             ConjunctKind::Let { slot, value, keeps_none } => Operation::Let {
                 slot: *slot,
@@ -137,7 +151,7 @@ impl Compiler<'_> {
                     _ => Elements::List(self.expression(list)),
                 };
                 let (known, distinct) = (planner.fill(*slot), planner.assumptions.distinct);
-                Operation::Each(Each { slot: *slot, position: *position, elements, known, distinct, level })
+                Operation::Each(Box::new(Each { slot: *slot, position: *position, elements, known, distinct, level }))
             }
             ConjunctKind::Match { class, object, fields } => self.pattern(*class, *object, fields, level, planner),
         }
@@ -148,7 +162,7 @@ impl Compiler<'_> {
         class: ClassId,
         object: Slot,
         fields: &[(FieldId, Term)],
-        level: Option<usize>,
+        level: Option<Level>,
         planner: &mut Planner,
     ) -> Operation {
         let program = self.program;
@@ -172,28 +186,50 @@ impl Compiler<'_> {
                 probed.iter().map(|(place, term)| (*place, self.term(term))).unzip();
             let over = owner.unwrap_or(class);
             probe = Some((
-                if key.is_empty() { Probe::Extent(class) } else { Probe::Index(self.index(over, places), key) },
+                if key.is_empty() { Probe::Extent(class) } else { Probe::Index(self.index(over, places), key.into()) },
                 over,
             ));
         }
         planner.fill(object);
-        let mut used = |term: &Term| match term {
-            Term::Slot(slot) if !planner.fill(*slot) => FieldUse::Bind(*slot),
-            _ => FieldUse::Equal(self.term(term)),
-        };
-        let fields = rest.into_iter().map(|(place, term)| (place, used(term))).collect();
+        let (mut binds, mut tests) = (Vec::new(), Vec::new());
+        for (place, term) in rest {
+            match term {
+                Term::Slot(slot) if !planner.fill(*slot) => binds.push((place, *slot)),
+                _ => tests.push((place, self.term(term))),
+            }
+        }
         let age = planner.assumptions.seed.and_then(|(matched, seed)| {
             let position = matched.iter().position(|(slot, _)| *slot == object).filter(|position| *position != seed)?;
             // One object can stand in several patterns; then the first of them is the seed.
-            Some((matched[position].1.clone(), position < seed))
+            Some(Box::new(Age { named: matched[position].1.clone(), strictly: position < seed }))
         });
         let must_be_live = planner.assumptions.subject != Some(object);
-        let settled = !must_be_live || probe.as_ref().is_some_and(|(_, over)| *over == class);
-        let pattern = Pattern { object, class: (!settled).then_some(class), must_be_live, fields, age };
+        // A binding's objects were of their classes when it was found.
+        let settled =
+            !must_be_live || planner.assumptions.rechecks || probe.as_ref().is_some_and(|(_, over)| *over == class);
+        let pattern = Pattern {
+            object,
+            class: (!settled).then_some(class),
+            must_be_live,
+            binds: binds.into(),
+            tests: tests.into(),
+            age,
+        };
         match probe {
             Some((probe, _)) => Operation::Scan { probe, pattern, level },
             None => Operation::Given(pattern),
         }
+    }
+
+    fn test(&mut self, test: &ir::Expr) -> Operation {
+        let (inner, wanted) = if let ExprKind::Not(inner) = &test.kind { (&**inner, false) } else { (test, true) };
+        if let ExprKind::Exists(condition) = &inner.kind
+            && let [Conjunct { kind: ConjunctKind::Match { .. }, .. }] = condition.conjuncts[..]
+            && let (_, Some(probe)) = self.query(condition).split_last_probe()
+        {
+            return Operation::LookUp { probe, wanted };
+        }
+        Operation::Test(self.expression(test))
     }
 
     fn term(&mut self, term: &Term) -> Operand {

@@ -10,11 +10,11 @@ use std::sync::Arc;
 
 pub enum Probe {
     Extent(ClassId),
-    Index(Arc<IndexShape>, Vec<Operand>),
+    Index(Arc<IndexShape>, Box<[Operand]>),
 }
 
 impl Probe {
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(&self, m: &mut Machine) -> Fallible<Found> {
         match self {
             Probe::Extent(class) => {
@@ -29,11 +29,7 @@ impl Probe {
                     let key = [first.get(m)?, second.get(m)?];
                     Ok(look_up(m, shape, &key))
                 }
-                _ => operands
-                    .iter()
-                    .map(|operand| operand.get(m))
-                    .collect::<Fallible<Key>>()
-                    .map(|key| look_up(m, shape, &key)),
+                _ => look_up_long(m, shape, operands),
             },
         }
     }
@@ -47,7 +43,7 @@ impl Probe {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn count(&self, m: &mut Machine) -> Fallible<usize> {
         Ok(match self.find(m)? {
             Found::Nothing => 0,
@@ -65,6 +61,13 @@ fn look_up(m: &mut Machine, shape: &Arc<IndexShape>, key: &[Value]) -> Found {
     m.board.find(shape, key)
 }
 
+#[inline(never)]
+fn look_up_long(m: &mut Machine, shape: &Arc<IndexShape>, operands: &[Operand]) -> Fallible<Found> {
+    let key: Key = operands.iter().map(|operand| operand.get(m)).collect::<Fallible<_>>()?;
+    Ok(look_up(m, shape, &key))
+}
+
+#[inline(never)]
 fn watch(m: &mut Machine, shape: &Arc<IndexShape>, key: &[Value]) {
     let reads = &mut m.reads;
     let volatile = shape

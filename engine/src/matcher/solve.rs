@@ -1,10 +1,11 @@
 //! Runs a planned query. A search resumes from the serials of its last match, so it survives any change.
 
-use super::{Each, Elements, FieldUse, Operation, Pattern, Probe, Query, Sink, Walk};
+use super::{Each, Elements, Level, Operation, Pattern, Probe, Query, Sink, Walk};
 use crate::blackboard::Found;
 use crate::error::Fallible;
 use crate::executor::Machine;
 use crate::value::{Object, Value};
+use std::ops::Range;
 
 impl Query {
     /// Gives the sink each match, and says whether it stopped.
@@ -18,6 +19,7 @@ fn run(operations: &[Operation], m: &mut Machine, walk: &Walk, sink: &mut Sink) 
     for (index, operation) in operations.iter().enumerate() {
         let holds = match operation {
             Operation::Test(test) => test.get(m)?.is_true(),
+            Operation::LookUp { probe, wanted } => (probe.count(m)? > 0) == *wanted,
             Operation::Given(pattern) => match m.slot(pattern.object).object() {
                 Some(object) => (!pattern.must_be_live || m.is_present(object)) && pattern.fits(m, object, walk)?,
                 None => false,
@@ -52,25 +54,34 @@ fn unify(m: &mut Machine, slot: u32, value: Value, known: bool) -> bool {
 }
 
 impl<'a> Walk<'a> {
-    /// Where this level was at the last match.
+    /// The marks that this level has still to try, of those below `end`.
     #[inline]
-    fn resumed(&self, level: Option<usize>) -> Option<u64> {
-        Some(self.after?[level?])
+    fn remaining(&self, level: Option<Level>, end: u64) -> Range<u64> {
+        let Some((after, level)) = self.after.zip(level) else { return 0..end };
+        let last = after[level.mark as usize];
+        if self.backwards { 0..end.min(last + u64::from(!level.is_last)) } else { last + u64::from(level.is_last)..end }
+    }
+
+    /// Counts one more candidate.
+    #[inline]
+    fn is_exhausted(&self) -> bool {
+        self.patience.is_some_and(|left| left.replace(left.get().saturating_sub(1)) == 0)
     }
 
     /// The walk below the candidate at `mark`. Once past the last match, it takes all that it finds.
     #[inline]
-    fn below(&self, level: Option<usize>, mark: u64) -> Walk<'a> {
-        Walk { after: self.after.filter(|after| level.is_none_or(|level| after[level] == mark)), ..*self }
+    fn below(&self, level: Option<Level>, mark: u64) -> Walk<'a> {
+        Walk { after: self.after.filter(|after| level.is_none_or(|level| after[level.mark as usize] == mark)), ..*self }
     }
 }
 
 #[allow(clippy::too_many_arguments)]
+#[inline(never)]
 fn scan(
     mut found: Found,
     probe: &Probe,
     pattern: &Pattern,
-    level: Option<usize>,
+    level: Option<Level>,
     rest: &[Operation],
     m: &mut Machine,
     walk: &Walk,
@@ -78,13 +89,9 @@ fn scan(
 ) -> Fallible<bool> {
     // The serials still to try. A seed has no newer partner, and what the sink adds is not found.
     let newest = if pattern.age.is_some() { walk.stamp } else { m.stamp };
-    let mut serials = match walk.resumed(level) {
-        Some(last) if walk.backwards => 0..last + 1,
-        Some(last) => last..newest + 1,
-        None => 0..newest + 1,
-    };
+    let mut serials = walk.remaining(level, newest + 1);
     let mut visit = |m: &mut Machine, object: Object, serial: u64| {
-        Ok(pattern.fits(m, object, walk)? && run(rest, m, &walk.below(level, serial), sink)?)
+        Ok(walk.is_exhausted() || (pattern.fits(m, object, walk)? && run(rest, m, &walk.below(level, serial), sink)?))
     };
     loop {
         let (number, version) = match found {
@@ -110,30 +117,41 @@ fn scan(
 }
 
 impl Pattern {
-    #[inline]
+    #[inline(always)]
     fn fits(&self, m: &mut Machine, object: Object, walk: &Walk) -> Fallible<bool> {
         if self.class.is_some_and(|class| !m.is_a(object, class)) {
             return Ok(false);
         }
-        if let Some((places, strictly)) = &self.age
-            && m.board.store.stamp(object, places) + u64::from(*strictly) > walk.stamp
+        if let Some(age) = &self.age
+            && m.board.store.stamp(object, &age.named) + u64::from(age.strictly) > walk.stamp
         {
             return Ok(false);
         }
-        m.set_slot(self.object, object.into());
-        for (place, used) in &self.fields {
-            let value = m.field(object, *place)?;
-            match used {
-                FieldUse::Bind(slot) => m.set_slot(*slot, value),
-                FieldUse::Equal(wanted) if wanted.get(m)? != value => return Ok(false),
-                FieldUse::Equal(_) => {}
+        if m.reads.tracking {
+            self.note_reads(m, object);
+        }
+        let (frame, store) = (&mut m.stack[m.base..], &m.board.store);
+        frame[self.object as usize] = object.into();
+        for (place, slot) in &self.binds {
+            frame[*slot as usize] = store.get(object, place.offset);
+        }
+        for (place, wanted) in &self.tests {
+            if wanted.get(m)? != m.board.store.get(object, place.offset) {
+                return Ok(false);
             }
         }
         Ok(true)
     }
+
+    #[inline(never)]
+    fn note_reads(&self, m: &mut Machine, object: Object) {
+        self.binds.iter().for_each(|(place, _)| m.note_field(object, *place));
+        self.tests.iter().for_each(|(place, _)| m.note_field(object, *place));
+    }
 }
 
 impl Each {
+    #[inline(never)]
     fn run(&self, rest: &[Operation], m: &mut Machine, walk: &Walk, sink: &mut Sink) -> Fallible<bool> {
         let (list, from, length) = match &self.elements {
             Elements::List(list) => {
@@ -146,18 +164,18 @@ impl Each {
                 (None, from.as_int(), m.range_length(from, to, *span)?)
             }
         };
-        let mut indexes = match walk.resumed(self.level) {
-            Some(last) if walk.backwards => 0..length.min(last as usize + 1),
-            Some(last) => last as usize..length,
-            None if self.known && list.is_none() => {
-                let index = usize::try_from(m.slot(self.slot).as_int().wrapping_sub(from)).unwrap_or(length);
-                index..length.min(index.saturating_add(1))
-            }
-            None => 0..length,
-        };
+        let mut indexes = walk.remaining(self.level, length as u64);
+        if self.known && list.is_none() {
+            let index = m.slot(self.slot).as_int().wrapping_sub(from) as u64;
+            indexes = indexes.start.max(index)..indexes.end.min(index.saturating_add(1));
+        }
+        let mut indexes = indexes.start as usize..indexes.end as usize;
         while let Some(index) = if walk.backwards { indexes.next_back() } else { indexes.next() } {
             let element = list.as_ref().map_or(Value::int(from + index as i64), |list| list[index]);
             let repeats = || self.distinct && list.as_ref().is_some_and(|list| list[..index].contains(&element));
+            if walk.is_exhausted() {
+                return Ok(true);
+            }
             if unify(m, self.slot, element, self.known) && !repeats() {
                 m.set_slot(self.position, Value::int(index as i64));
                 if run(rest, m, &walk.below(self.level, index as u64), sink)? {

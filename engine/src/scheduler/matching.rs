@@ -5,7 +5,6 @@ use crate::executor::{Machine, Operand};
 use crate::knowledge::{Compiler, Knowledge};
 use crate::value::{Kind, Value};
 use opportune_lang::ir::{self, ActionId, ClassId, ModifierId, Program, Type};
-use smallvec::SmallVec;
 
 /// A sentence: compiled, with `T` for [`Operand`], or as a [`Goal`], with its values known.
 #[derive(Debug, Clone)]
@@ -69,7 +68,13 @@ impl Mean {
 
     #[inline]
     fn finish(self) -> Match {
-        Match { degree: self.sum / f64::from(self.count), fits: !self.misses }
+        // Division is slow, and most means are of one or two.
+        let degree = match self.count {
+            1 => self.sum,
+            2 => self.sum * 0.5,
+            count => self.sum / f64::from(count),
+        };
+        Match { degree, fits: !self.misses }
     }
 }
 
@@ -128,16 +133,22 @@ fn definition(program: &Program, modifier: ModifierId, subject: &Type) -> Option
 }
 
 impl Modifier<Value> {
+    #[inline]
     fn degree(&self, m: &mut Machine, k: &Knowledge, subject: Value, declared: &Type) -> Fallible<f64> {
-        let index = match subject.object() {
-            Some(object) => definition(&k.program, self.id, &Type::Object(m.board.store.class(object))),
-            None => definition(&k.program, self.id, if subject.is_none() { declared } else { declared.unwrapped() }),
+        let index = match (subject.object(), &k.program[self.id].definitions[..]) {
+            (Some(object), [ir::Definition { subject: Type::Object(class), .. }]) => {
+                m.is_a(object, *class).then_some(0)
+            }
+            (Some(object), _) => definition(&k.program, self.id, &Type::Object(m.board.store.class(object))),
+            (None, _) => {
+                definition(&k.program, self.id, if subject.is_none() { declared } else { declared.unwrapped() })
+            }
         };
-        let Some(index) = index else { return Ok(0.0) };
-        let mut arguments = SmallVec::<[Value; 4]>::new();
-        arguments.push(subject);
-        arguments.extend_from_slice(&self.arguments);
-        let value = k.modifiers[self.id.index()][index].get(m, &arguments)?;
+        let Some(formula) = index.map(|index| &k.modifiers[self.id.index()][index]) else { return Ok(0.0) };
+        let value = m.in_frame(&self.arguments, formula.slots, |m| {
+            m.set_slot(self.arguments.len() as u32, subject);
+            formula.value.get(m)
+        })?;
         Ok(if value.kind == Kind::Bool { 100.0 * value.as_number() } else { value.as_number().clamp(0.0, 100.0) })
     }
 }
@@ -154,7 +165,7 @@ impl Goal {
                 own.term(modifier.degree(m, k, subject.into(), &Type::Nothing)?);
             }
         }
-        own.head(program.is_a(program[action].class, program[self.action].class));
+        own.head(action == self.action || program.is_a(program[action].class, program[self.action].class));
         whole.part(own.finish());
         for phrase in &self.phrases {
             let Some(index) = self.parameter_of(phrase, program, action) else {

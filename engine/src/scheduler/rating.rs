@@ -34,7 +34,11 @@ const HIGHEST_PRIORITY: f64 = 9e15;
 
 #[inline]
 pub fn thousandths(value: f64) -> i64 {
-    (value * 1e3).round() as i64
+    // Rounds halves away from zero, as `round` does, which on most processors is a slow call.
+    let scaled = value * 1e3;
+    let whole = scaled as i64;
+    let rest = scaled - whole as f64;
+    whole.saturating_add(i64::from(rest >= 0.5) - i64::from(rest <= -0.5))
 }
 
 /// Joins the next weighted match to those so far.

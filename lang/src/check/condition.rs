@@ -69,6 +69,13 @@ impl Checker {
                     && self.is_free(name, into)
                 {
                     let (list, ty) = self.list(list, "`in` takes a list on its right");
+                    // The list may have read the variable, if that is a parameter which a request gives.
+                    if !self.is_free(name, into) {
+                        let (element, own) = self.read_variable(name);
+                        self.comparison(&own, &ty, span);
+                        let kind = ExprKind::Binary(Operator::In, Box::new(element), Box::new(list));
+                        return into.push(ConjunctKind::Test(Expr { kind, span }), span);
+                    }
                     let (position, mut checks) = (self.bound_slot(into), Vec::new());
                     let slot = self.bind(name, ty, into, &mut checks);
                     into.push(ConjunctKind::Each { slot, position, list }, span);
@@ -149,7 +156,9 @@ impl Checker {
         } else if parameter.ty.unwrapped().class().is_some() && self.program.types_overlap(&ty, &parameter.ty) {
             checks.push(ConjunctKind::Narrow { slot, class: parameter.ty.unwrapped().class() });
         } else {
-            self.mismatch(name.span, &ty, &parameter.ty, &format!("the parameter `{}`", name.text));
+            let (found, wanted) = (self.program.described(&ty), self.program.described(&parameter.ty));
+            self.error(name.span, format!("the parameter `{}` is {wanted}, but this binds it to {found}", name.text))
+                .note(parameter.span, "declared here");
         }
         slot
     }
@@ -185,8 +194,10 @@ impl Checker {
         let object = match variable {
             Some(name) if self.is_free(name, into) => self.bind(name, ty, into, &mut checks),
             Some(name) => self.variable(name).map_or(0, |known| {
-                self.require_comparable(&known.ty, &ty, name.span);
-                (known.slot, self.narrow(known, ty)).0
+                self.comparison(&known.ty, &ty, name.span);
+                let slot = known.slot;
+                self.narrow(known, ty);
+                slot
             }),
             None => self.bound_slot(into),
         };
@@ -203,7 +214,7 @@ impl Checker {
                 }
                 _ => {
                     let (value, found) = self.value(&argument.value);
-                    self.require_comparable(&ty, &found, value.span);
+                    self.comparison(&ty, &found, value.span);
                     self.term(value, first_own, into, &mut checks)
                 }
             };

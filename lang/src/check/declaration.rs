@@ -257,7 +257,7 @@ impl Checker {
         let definitions = &self.program[id].definitions;
         let Some(index) = definitions.iter().position(|known| known.span == modifier.name.span) else { return };
         self.program[id].definitions[index].value = self.framed(Place::Pure("a modifier"), false, |checker| {
-            for parameter in [&modifier.subject].into_iter().chain(&modifier.parameters) {
+            for parameter in modifier.parameters.iter().chain([&modifier.subject]) {
                 let ty = checker.resolve_type(&parameter.ty);
                 checker.new_variable(&parameter.name, ty);
             }

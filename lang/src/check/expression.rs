@@ -32,11 +32,7 @@ impl Checker {
         if !self.program.assignable(&ty, wanted) {
             self.mismatch(expr.span, &ty, wanted, &target());
         }
-        match expr.kind {
-            _ if *ty.unwrapped() != Type::Int || *wanted.unwrapped() != Type::Number => expr,
-            ExprKind::Constant(Constant::Literal(Literal::Int(int))) => literal(Literal::Number(int as f64), expr.span),
-            _ => Expr { span: expr.span, kind: ExprKind::Builtin(Builtin::Widen, vec![expr]) },
-        }
+        if (ty.unwrapped(), wanted.unwrapped()) == (&Type::Int, &Type::Number) { widened(expr) } else { expr }
     }
 
     pub(super) fn mismatch(&mut self, span: Span, found: &Type, wanted: &Type, target: &str) {
@@ -117,7 +113,11 @@ impl Checker {
             }
             Written::Not(operand) => Some((ExprKind::Not(Box::new(self.truth(operand, "inside `not`"))), Type::Bool)),
             Written::Or(operands) => self.scoped("inside `or`", |checker| {
-                let each = |operand| (checker.truth(operand, "inside `or`"), checker.narrow_if_false(operand)).0;
+                let each = |operand| {
+                    let truth = checker.truth(operand, "inside `or`");
+                    checker.narrow_if_false(operand);
+                    truth
+                };
                 Some((ExprKind::Or(operands.iter().map(each).collect()), Type::Bool))
             }),
             Written::Is(object, class) => {
@@ -128,7 +128,7 @@ impl Checker {
             Written::Binary(operator, left, right) => {
                 let (left, right) = (self.value(left), self.value(right));
                 let ty = self.operation(*operator, &left, &right, expr.span);
-                let binary = ExprKind::Binary(*operator, Box::new(left.0), Box::new(right.0));
+                let binary = ExprKind::Binary(*operator, Box::new(left.0), Box::new(operand(*operator, right.0, &ty)));
                 Some((binary, ty))
             }
             Written::And(_) | Written::Pattern(_) | Written::Let(..) => None,
@@ -148,7 +148,8 @@ impl Checker {
     }
 
     fn conditional(&mut self, test: &ast::Expr, then: &ast::Expr, otherwise: &ast::Expr) -> Option<(ExprKind, Type)> {
-        let (condition, then) = self.scoped("inside `then`", |checker| (checker.condition(test), checker.value(then)));
+        let (condition, then) =
+            self.scoped("where its condition holds", |checker| (checker.condition(test), checker.value(then)));
         let otherwise = self.scoped("inside `else`", |checker| {
             checker.narrow_if_false(test);
             checker.value(otherwise)
@@ -299,11 +300,13 @@ impl Checker {
         (checked, Type::Error)
     }
 
-    pub(super) fn require_comparable(&mut self, a: &Type, b: &Type, span: Span) {
+    /// The type of a test for equality.
+    pub(super) fn comparison(&mut self, a: &Type, b: &Type, span: Span) -> Type {
         if self.program.join(a, b).is_none() {
             let (a, b) = (self.program.described(a), self.program.described(b));
             self.error(span, format!("this compares {a} with {b}, which are never equal"));
         }
+        Type::Bool
     }
 
     /// The type of `left operator right`.
@@ -320,8 +323,8 @@ impl Checker {
         }
         let numeric = a.is_numeric() && b.is_numeric();
         let result = match (operator, a, b) {
-            (Equal | NotEqual, ..) => (Some(Bool), self.require_comparable(a, b, span)).0,
-            (In, _, List(element)) => (Some(Bool), self.require_comparable(a, element, span)).0,
+            (Equal | NotEqual, ..) => Some(self.comparison(a, b, span)),
+            (In, _, List(element)) => Some(self.comparison(a, element, span)),
             (OrElse, ..) => self.program.join(a, &right.1),
             (_, Error | Never, _) | (_, _, Error | Never) => Some(if orders || operator == In { Bool } else { Error }),
             (In, ..) => None,
@@ -338,7 +341,9 @@ impl Checker {
             let help = match (operator, a, b) {
                 (In, ..) => Some("`in` takes a list on its right"),
                 (Add, List(_), _) => Some("to add one element, write `+ [element]`"),
-                (Add, Text, _) | (Add, _, Text) => Some("put the value into the text: \"seat {@n}\""),
+                (Add, Text, _) | (Add, _, Text) => {
+                    Some("to join a text and another value, write the value inside the text, in `{ }`")
+                }
                 (_, Time, Int | Number) | (_, Int | Number, Time) => Some("a time needs a unit, as in `5s`"),
                 _ => None,
             };
@@ -348,6 +353,22 @@ impl Checker {
             Error
         })
     }
+}
+
+fn widened(expr: Expr) -> Expr {
+    match expr.kind {
+        ExprKind::Constant(Constant::Literal(Literal::Int(int))) => literal(Literal::Number(int as f64), expr.span),
+        ExprKind::Constant(_) => expr,
+        _ => Expr { span: expr.span, kind: ExprKind::Builtin(Builtin::Widen, vec![expr]) },
+    }
+}
+
+/// The right operand of an operation that gives `result`. A `number` may still be held as the `int` that it came
+/// from, by way of a list or a pattern, and two of those must not overflow as ints.
+pub fn operand(operator: Operator, right: Expr, result: &Type) -> Expr {
+    let is_inexact =
+        matches!(operator, Operator::Add | Operator::Subtract | Operator::Multiply) && *result == Type::Number;
+    if is_inexact { widened(right) } else { right }
 }
 
 fn literal_type(value: Literal) -> Type {

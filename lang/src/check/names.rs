@@ -214,9 +214,11 @@ impl Checker {
                 let article = if noun.starts_with(['a', 'e']) { "an" } else { "a" };
                 let message = format!("`{}` is {}, not {article} {noun}", name.text, self.noun(item));
                 let help = match (item, noun) {
-                    (Item::Class(class), "concept") if self.program[class].is_event() => "`emit` makes an event",
+                    (Item::Class(class), "concept") if self.program[class].is_event() => {
+                        "an event has its own hierarchy, is made with `emit`, and is met with a plain `on`"
+                    }
                     (Item::Class(class), "event") if self.program[class].kind == ClassKind::Concept => {
-                        "objects are made with `add`, and watched with `on added`, `on changed` or `on removed`"
+                        "an object is made with `add`, met with `on added`, `on changed` or `on removed`, and awaited with `wait until`"
                     }
                     _ => "",
                 };

@@ -127,7 +127,7 @@ impl Checker {
     }
 
     pub(super) fn unknown_variable(&mut self, name: &Name) {
-        if self.scope.broken {
+        if self.scope.broken && self.as_subtraction(&name.text).is_none() {
             return;
         }
         let text = &name.text;
@@ -142,6 +142,8 @@ impl Checker {
             hint_subtraction(&mut error, text, spaced);
         } else if let Some(near) = nearest(text, self.scope.variables.iter().map(|variable| variable.name.as_str())) {
             error.suggest(text, [near]);
+        } else {
+            error.help("a pattern, `let` or `in` must bind it first, and conditions bind from left to right");
         }
         // What was meant is not reported as unused besides.
         let meant = error.fix.as_ref().and_then(|fix| fix.replacement.split(' ').next());

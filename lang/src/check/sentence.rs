@@ -48,6 +48,12 @@ impl Search {
 impl Checker {
     pub(super) fn sentence(&mut self, sentence: &ast::Sentence) -> Option<Sentence> {
         let row: Vec<Piece> = sentence.row.iter().map(|written| self.piece(written)).collect();
+        if let Some(pair) = row.windows(2).find(|pair| self.is_apart(&pair[0], &pair[1])) {
+            let (name, arguments) = (pair[0].written.span, pair[1].written.span);
+            let joined = [self.sources.text(name), self.sources.text(arguments)].concat();
+            self.error(name.to(arguments), "a modifier's arguments follow it with no space").rewrite(joined);
+            return None;
+        }
         let mut search = Search::default();
         self.cut_action(&row, &mut search);
         if let [first, second, ..] = &search.cuts[..] {
@@ -87,6 +93,23 @@ impl Checker {
             _ => None,
         };
         Piece { written, name, modifier, head }
+    }
+
+    /// Whether these are a modifier that needs arguments, and a bracket that stands apart from it.
+    fn is_apart(&self, word: &Piece, next: &Piece) -> bool {
+        let needs_arguments = word.modifier.is_some_and(|modifier| !self.program[modifier].parameters.is_empty());
+        let is_only_modifier = word.head.is_none() && matches!(word.written.kind, ast::ExprKind::Name(_));
+        let is_template_word = || {
+            self.program
+                .actions
+                .iter()
+                .flat_map(|action| &action.template)
+                .any(|part| matches!(part, TemplatePart::Word(own) if own == self.sources.text(word.written.span)))
+        };
+        needs_arguments
+            && is_only_modifier
+            && matches!(next.written.kind, ast::ExprKind::Parenthesised(_))
+            && !is_template_word()
     }
 
     fn modifies(&self, modifier: ModifierId, ty: &Type) -> bool {

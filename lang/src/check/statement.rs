@@ -1,6 +1,7 @@
 //! Statements, and the commands of a test.
 
 use super::Checker;
+use super::expression::operand;
 use super::purity::{Impurity, Place};
 use super::scope::Variable;
 use crate::ir::*;
@@ -117,7 +118,9 @@ impl Checker {
         body: &ast::Block,
         check: impl FnOnce(&mut Self, &ast::Block) -> T,
     ) -> (Condition, T) {
-        self.scoped("inside its block", |checker| (checker.condition(condition), check(checker, body)))
+        self.scoped("in the block where its condition holds", |checker| {
+            (checker.condition(condition), check(checker, body))
+        })
     }
 
     pub(super) fn branches<T>(
@@ -128,7 +131,9 @@ impl Checker {
     ) -> (Vec<(Condition, T)>, Option<T>) {
         self.scoped("inside its block", |checker| {
             let each = |(condition, body): &(ast::Expr, ast::Block)| {
-                (checker.guarded(condition, body, check), checker.narrow_if_false(condition)).0
+                let arm = checker.guarded(condition, body, check);
+                checker.narrow_if_false(condition);
+                arm
             };
             (arms.iter().map(each).collect(), otherwise.map(|block| check(checker, block)))
         })
@@ -157,13 +162,21 @@ impl Checker {
         if !variable.settable {
             self.error(name.span, format!("`{}` cannot be set, because no `let` statement made it", name.text))
                 .note(variable.span, "bound here")
-                .help(format!("set the object's field, or make a copy with `let {0} = {0}`", name.text));
+                .help(format!(
+                    "`let {0} = {0}` makes a copy that can be set; what it came from stays as it is",
+                    name.text
+                ));
         }
         if let Some(operator) = operator {
             let current = self.read_variable(name);
-            let (ty, operand) = (self.operation(operator, &current, &typed, span), typed.0.span);
-            typed =
-                (Expr { kind: ExprKind::Binary(operator, Box::new(current.0), Box::new(typed.0)), span: operand }, ty);
+            let (ty, span) = (self.operation(operator, &current, &typed, span), typed.0.span);
+            typed = (
+                Expr {
+                    kind: ExprKind::Binary(operator, Box::new(current.0), Box::new(operand(operator, typed.0, &ty))),
+                    span,
+                },
+                ty,
+            );
         }
         let mut wanted = variable.declared.clone();
         if let Some(joined) = self.program.join(&wanted, &typed.1).filter(|ty| wanted.is_open() && !ty.is_open()) {
@@ -209,7 +222,7 @@ impl Checker {
             Some(operator) => {
                 let current = (super::literal(Literal::None, object.span.to(name.span)), member.ty.clone());
                 let result = self.operation(operator, &current, &typed, span);
-                self.coerce((typed.0, result), &member.ty, target)
+                self.coerce((operand(operator, typed.0, &result), result), &member.ty, target)
             }
         };
         Some(StatementKind::SetField { object, field: member.field, operator, value })

@@ -7,7 +7,8 @@ use crate::ir::*;
 use crate::source::Span;
 use crate::syntax::ast::{self, GuardKind};
 
-const ENDED_EARLY: &str = "if its step ends by itself, and `until` or `lasting` may end that one first";
+const ENDED_EARLY: &str =
+    "if its step ends by itself, which `until` or `lasting` may prevent; for a time limit, use `try` and `within`";
 
 impl Checker {
     pub(super) fn sequence(&mut self, block: &ast::Block) -> Step {
@@ -70,7 +71,8 @@ impl Checker {
 
     fn step_number(&mut self, kind: GuardKind, value: &ast::Expr, ty: &Type) -> Expr {
         let target = format!("`{}`", kind.keyword());
-        let checked = self.within(Place::Pure("a step's number"), |checker| checker.expect(value, ty, || target));
+        let checked = self
+            .within(Place::Pure("a `weight`, `times` or `reconsider`"), |checker| checker.expect(value, ty, || target));
         let is_negative = matches!(checked.kind, ExprKind::Constant(Constant::Literal(Literal::Number(n))) if n < 0.0);
         if kind == GuardKind::Reconsider && is_negative {
             self.error(value.span, "the margin of `reconsider` is at least 0");

@@ -168,7 +168,7 @@ pub struct Modifier {
     pub definitions: Vec<Definition>,
 }
 
-/// The subject is the first slot, and the modifier's parameters follow.
+/// The modifier's parameters are the first slots, and the subject follows.
 #[derive(Debug, Clone)]
 pub struct Definition {
     pub span: Span,

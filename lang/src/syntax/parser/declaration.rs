@@ -89,6 +89,7 @@ impl Parser<'_> {
     }
 
     fn declaration(&mut self) -> Parsed<DeclarationKind> {
+        self.refuse_leading_operator()?;
         let keyword = self.name("a declaration, such as `concept`, `action` or `plan`")?;
         Ok(match keyword.text.as_str() {
             "concept" => self.concept(ConceptKind::Concept)?,
@@ -267,6 +268,9 @@ impl Parser<'_> {
             }
             return Ok(Clause { kind: ClauseKind::Guard(guard.kind, guard.value), keyword, span: guard.span });
         }
+        if !is_property {
+            self.refuse_leading_operator()?;
+        }
         let keyword = self.name("a clause, such as `on`, `when` or `effect`")?;
         let kind = match keyword.text.as_str() {
             word if is_property && CLAUSE_KEYWORDS.contains(&word) => {
@@ -287,14 +291,9 @@ impl Parser<'_> {
             "finally" => ClauseKind::Finally(self.block()?),
             "fail" => return Err(self.expected("`when` after `fail`")),
             word => {
-                let help = match word {
-                    "and" | "or" => "a line goes on only after an operator: move it to the end of the line above",
-                    _ => "statements belong in `effect { }`, and steps in `steps { }`",
-                };
-                let error = self.error(keyword.span, format!("`{word}` does not start a clause")).help(help);
-                if !matches!(word, "and" | "or" | "do") {
-                    error.suggest(word, CLAUSE_KEYWORDS);
-                }
+                self.error(keyword.span, format!("`{word}` does not start a clause"))
+                    .help("statements belong in `effect { }`, and steps in `steps { }`")
+                    .suggest(word, CLAUSE_KEYWORDS.into_iter().filter(|_| word.len() > 2));
                 return Err(Reported);
             }
         };

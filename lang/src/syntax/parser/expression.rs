@@ -129,11 +129,16 @@ impl Parser<'_> {
         let operator = self.advance();
         self.binary(Level::OrElse)?;
         let (first, rest) = (self.written(comparison.span), self.written(operator.to(self.previous())));
-        let middle = if let ExprKind::Binary(_, _, right) = &comparison.kind { Some(right.span) } else { None };
+        let middle = match &comparison.kind {
+            ExprKind::Binary(operator, _, right) if *operator != Operator::In => Some(right.span),
+            _ => None,
+        };
         let rewritten = middle.map(|middle| format!("{first} and {} {rest}", self.written(middle)));
         let error = self.error(comparison.span.to(self.previous()), "comparisons do not chain");
         if let Some(rewritten) = rewritten {
             error.rewrite(rewritten);
+        } else {
+            error.help("put the first one in `( )`");
         }
         Ok(())
     }
@@ -303,6 +308,7 @@ impl Parser<'_> {
             let token = self.token();
             let characters = match (token.kind, self.written(token.span)) {
                 _ if token.starts_line => {
+                    self.open_text = Some(opener);
                     let help = "end it with `\"` on the same line; `\\n` is a line break";
                     return Err(self.fail(opener, "this text is never closed", help));
                 }
@@ -338,6 +344,7 @@ impl Parser<'_> {
         let rest_of_line = self.tokens[self.at..].iter().take_while(|token| !token.starts_line);
         let closes = rest_of_line.take(10_000).any(|token| token.kind == Kind::HoleEnd);
         if !closes || matches!(self.token().kind, Kind::HoleEnd | Kind::Stray) {
+            self.open_text = Some(opener);
             self.error(opener, "in a text, `{` starts a value that `}` ends")
                 .help("for a plain brace, write `\\{`")
                 .fix(opener, "\\{");

@@ -20,7 +20,20 @@ const DEEPEST: u32 = 1_000;
 
 pub fn parse(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec<Declaration> {
     let tokens = lexer::lex(file, text, diagnostics).tokens;
-    Parser { text, tokens, at: 0, brackets: 0, depth: 0, failures: 0, keywords: &[], diagnostics }.declarations()
+    let mut parser = Parser {
+        text,
+        tokens,
+        at: 0,
+        current: "",
+        brackets: 0,
+        depth: 0,
+        failures: 0,
+        open_text: None,
+        keywords: &[],
+        diagnostics,
+    };
+    parser.current = parser.word_of(parser.token());
+    parser.declarations()
 }
 
 /// An error that is already among the diagnostics.
@@ -32,10 +45,14 @@ struct Parser<'a> {
     text: &'a str,
     tokens: Vec<Token>,
     at: usize,
+    /// The word or symbol at the cursor.
+    current: &'a str,
     /// How many `(` and `[` are open; inside them a line end means nothing.
     brackets: u32,
     depth: u32,
     failures: u32,
+    /// The last text that was not closed, and so may have swallowed a `}`.
+    open_text: Option<Span>,
     /// The steps or commands that may stand in the current block.
     keywords: &'static [&'static str],
     diagnostics: &'a mut Vec<Diagnostic>,
@@ -60,7 +77,10 @@ impl<'a> Parser<'a> {
 
     /// The word or symbol `distance` tokens ahead; empty for any other token.
     fn word_ahead(&self, distance: usize) -> &'a str {
-        let token = self.ahead(distance);
+        if distance == 0 { self.current } else { self.word_of(self.ahead(distance)) }
+    }
+
+    fn word_of(&self, token: Token) -> &'a str {
         if matches!(token.kind, Kind::Name | Kind::Symbol) { self.written(token.span) } else { "" }
     }
 
@@ -88,6 +108,7 @@ impl<'a> Parser<'a> {
     fn advance(&mut self) -> Span {
         let span = self.token().span;
         self.at = (self.at + 1).min(self.tokens.len() - 1);
+        self.current = self.word_of(self.token());
         span
     }
 
@@ -168,6 +189,15 @@ impl<'a> Parser<'a> {
         Reported
     }
 
+    fn refuse_leading_operator(&mut self) -> Parsed<()> {
+        let word = self.word();
+        if !matches!(word, "and" | "or" | "+" | "-" | "*" | "??" | "==" | "!=" | "<" | "<=" | ">" | ">=") {
+            return Ok(());
+        }
+        let help = "a line goes on only after an operator: move it to the end of the line above";
+        Err(self.fail(self.token().span, format!("a line cannot start with `{word}`"), help))
+    }
+
     /// Counts one more level of the tree. The level is given back by [`Self::nested`] or on recovery.
     fn deepen(&mut self) -> Parsed<()> {
         self.depth += 1;
@@ -239,7 +269,9 @@ impl<'a> Parser<'a> {
                 break;
             }
             if self.token().kind == Kind::End || self.at_declaration() {
-                self.error(opener, "this `{` is never closed").help("add `}` where the block ends");
+                if self.open_text.is_none_or(|text| text < opener) {
+                    self.error(opener, "this `{` is never closed").help("add `}` where the block ends");
+                }
                 self.failures += 1;
                 break;
             }
@@ -251,6 +283,7 @@ impl<'a> Parser<'a> {
                 Ok(parsed)
             }));
         }
+        items.shrink_to_fit();
         Ok((items, opener.to(self.previous())))
     }
 

@@ -113,6 +113,7 @@ impl Parser<'_> {
     }
 
     fn call_statement(&mut self) -> Parsed<StatementKind> {
+        self.refuse_leading_operator()?;
         let (token, word) = (self.token(), self.word());
         if token.kind == Kind::Name && self.word_ahead(1) == "(" {
             return Ok(StatementKind::Expr(self.expression()?));
@@ -124,7 +125,7 @@ impl Parser<'_> {
             let with_set = format!("set {}", self.written(token.span));
             self.error(token.span, "an assignment starts with `set`, and a new variable with `let`")
                 .fix(token.span, with_set);
-        } else if SENTENCE_ENDS.contains(&word) || matches!(word, "and" | "or" | "+" | "-" | "*" | "??") {
+        } else if SENTENCE_ENDS.contains(&word) {
             self.fail(token.span, format!("a line cannot start with `{word}`"), "move it to the end of the line above");
         } else if token.kind == Kind::Name {
             let keywords = STATEMENT_KEYWORDS.iter().chain(self.keywords).copied();
@@ -167,7 +168,20 @@ impl Parser<'_> {
             "focus" => Step::Focus { only: self.eat("only"), sentence: self.sentence()? },
             "do" => Step::Do { sentence: self.sentence()?, result: None },
             "wait" if self.eat("until") => Step::WaitUntil(self.expression()?),
-            "wait" if self.eat("for") => Step::WaitFor(self.pattern()?),
+            "wait" if self.eat("for") => {
+                if matches!(self.word(), "added" | "changed" | "removed")
+                    && self.ahead(1).kind == Kind::Name
+                    && !self.ahead(1).starts_line
+                    && !SENTENCE_ENDS.contains(&self.word_ahead(1))
+                {
+                    return Err(self.fail(
+                        self.token().span,
+                        "`wait for` takes only events",
+                        "wait for an object with `wait until`",
+                    ));
+                }
+                Step::WaitFor(self.pattern()?)
+            }
             "wait" => Step::Wait(self.expression()?),
             "try" => {
                 let body = self.block()?;

@@ -1,0 +1,9 @@
+//! Tests that run the `opportune` binary as a user would.
+
+mod cases;
+mod commands;
+mod docs;
+mod harness;
+mod input;
+mod limits;
+mod messages;

@@ -82,7 +82,7 @@ fn refuse_overwriting(options: &RunOptions, knowledge: &Knowledge) -> Result<(),
     else {
         return Ok(());
     };
-    let sources = knowledge.files.files().iter().map(|file| Path::new(&file.name));
+    let sources = knowledge.files.files().map(|file| Path::new(&file.name));
     let mut read =
         sources.chain(options.inputs.facts.iter().chain(&options.inputs.input).map(|origin| origin.path.as_path()));
     match read.find(|path| path.canonicalize().is_ok_and(|path| path == trace)) {

@@ -78,6 +78,7 @@ impl Session {
                     _ => Ok(()),
                 })?;
             }
+            CommandKind::Choose(rank) => self.agent.attempt(|_, _| fault(rank.span, "`choose` is for the REPL"))?,
             CommandKind::Expect(condition) => return self.agent.attempt(|agent, k| expect(agent, k, condition)),
             CommandKind::ExpectAction { expectation, sentence, rated } => {
                 let rated = rated

@@ -9,6 +9,7 @@ mod load;
 pub mod source;
 pub mod syntax;
 
+pub use check::{Prompt, Question, Variables};
 pub use diagnostic::{Diagnostic, Severity};
 pub use load::Loader;
 pub use source::{File, FileId, Sources, Span};
@@ -24,13 +25,23 @@ pub struct Checked {
 
 /// Parses and checks `main` with the files that it uses.
 pub fn check(main: File, loader: &mut dyn Loader) -> Checked {
+    check_as(main, loader, false).0
+}
+
+/// As [`check`], with a prompt for a program that has no errors.
+pub fn check_for_prompt(main: File, loader: &mut dyn Loader) -> (Checked, Option<Prompt>) {
+    check_as(main, loader, true)
+}
+
+fn check_as(main: File, loader: &mut dyn Loader, interactive: bool) -> (Checked, Option<Prompt>) {
     let (sources, declarations, diagnostics) = load::load(main, loader);
-    let (program, mut diagnostics) = check::program(&sources, &declarations, diagnostics);
+    let (program, mut diagnostics, prompt) = check::program(&sources, &declarations, diagnostics, interactive);
     // An inherited clause is checked once for each action that inherits it.
     diagnostics.sort_by(|a, b| (a.span, a.severity, &a.message).cmp(&(b.span, b.severity, &b.message)));
     diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);
     let program = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(program);
-    Checked { sources, diagnostics, program }
+    let prompt = prompt.filter(|_| program.is_some());
+    (Checked { sources, diagnostics, program }, prompt)
 }
 
 /// Runs one level of a recursion, on a new stack if this one could not hold the deepest expression.

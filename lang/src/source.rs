@@ -33,26 +33,25 @@ pub struct File {
     pub text: Arc<str>,
 }
 
-/// Every file of one program. The main file is the first.
+/// Every file of one program. The main file is the first. Clones share the files, those added later too.
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
-    files: Vec<File>,
+    files: Arc<boxcar::Vec<File>>,
 }
 
 impl Sources {
     pub const MAIN: FileId = FileId(0);
 
     pub fn add(&mut self, file: File) -> FileId {
-        self.files.push(file);
-        FileId(self.files.len() as u32 - 1)
+        FileId(self.files.push(file) as u32)
     }
 
     pub fn file(&self, id: FileId) -> &File {
         &self.files[id.0 as usize]
     }
 
-    pub fn files(&self) -> &[File] {
-        &self.files
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.files.iter().map(|(_, file)| file)
     }
 
     pub fn text(&self, span: Span) -> &str {

@@ -117,8 +117,15 @@ impl Agenda {
         let (old, new) = (&lane.profile.variation, &profile.variation);
         if old != new && !(old.is_uniform() && new.is_uniform()) {
             lane.heap.clear();
-            let unqueued = lane.pending.iter().filter(|key| !std::mem::replace(&mut self.rows[**key].queued, true));
-            lane.unrated.extend(unqueued);
+            // In the order of their keys, rows lie one after the other in memory, and mostly their objects too.
+            lane.pending.sort_unstable();
+            for (position, key) in (0..).zip(&lane.pending) {
+                let row = &mut self.rows[*key];
+                row.position = position;
+                if !std::mem::replace(&mut row.queued, true) {
+                    lane.unrated.push(*key);
+                }
+            }
         }
         lane.profile = profile;
         Ok(())
@@ -282,6 +289,11 @@ impl Agenda {
         if self.tiers[tier].stirred.is_empty() && self.tiers[tier].top.is_empty() {
             return Ok(None);
         }
+        if let [number] = self.tiers[tier].stirred[..]
+            && let Some(best) = self.best_of_stirred(m, k, &k.sources[number as usize], rival)?
+        {
+            return Ok(Some(best));
+        }
         self.rank_stirred(m, k, tier)?;
         while let Some(&(bound, number, revision)) =
             self.tiers[tier].top.peek().filter(|(bound, ..)| Some(*bound) > rival)
@@ -309,6 +321,29 @@ impl Agenda {
             }
         }
         Ok(None)
+    }
+
+    /// The best row of the one lane that has changed, if it beats all else. Often one lane wins cycle after cycle,
+    /// and then it need not be ranked in between.
+    #[inline]
+    fn best_of_stirred(
+        &mut self,
+        m: &mut Machine,
+        k: &Knowledge,
+        source: &Source,
+        rival: Option<Rank>,
+    ) -> Fallible<Option<(Rank, RowKey)>> {
+        let top = &mut self.tiers[usize::from(source.immediate)].top;
+        if top.peek().is_some_and(|(_, lane, _)| *lane == source.lane) {
+            top.pop();
+        }
+        let rival = rival.max(top.peek().map(|(bound, ..)| *bound));
+        if self.lanes[source.lane as usize].is_empty() || !self.prepare(m, k, source)? || self.bound(k, source) <= rival
+        {
+            return Ok(None);
+        }
+        let best = self.refine(m, k, source)?.and_then(|row| Some((self.bound(k, source)?, row)));
+        Ok(best.filter(|(rank, _)| Some(*rank) > rival))
     }
 
     #[inline]

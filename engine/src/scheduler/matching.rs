@@ -4,7 +4,8 @@ use crate::error::Fallible;
 use crate::executor::{Machine, Operand};
 use crate::knowledge::{Compiler, Knowledge};
 use crate::value::{Kind, Value};
-use opportune_lang::ir::{self, ActionId, ClassId, ModifierId, Program, Type};
+use opportune_lang::ir::{self, ActionId, ClassId, ModifierId, Program, Slot, Type};
+use smallvec::SmallVec;
 
 /// A sentence: compiled, with `T` for [`Operand`], or as a [`Goal`], with its values known.
 #[derive(Debug, Clone)]
@@ -40,6 +41,13 @@ pub struct Match {
     pub fits: bool,
 }
 
+impl Match {
+    #[inline]
+    fn of(holds: bool) -> Self {
+        Self { degree: if holds { 100.0 } else { 0.0 }, fits: holds }
+    }
+}
+
 /// A mean in the making.
 #[derive(Default)]
 struct Mean {
@@ -56,7 +64,7 @@ impl Mean {
 
     #[inline]
     fn head(&mut self, holds: bool) {
-        self.term(if holds { 100.0 } else { 0.0 });
+        self.part(Match::of(holds));
     }
 
     #[inline]
@@ -132,19 +140,136 @@ fn definition(program: &Program, modifier: ModifierId, subject: &Type) -> Option
     applying().find(|(_, own)| definitions.len() == 1 || !is_outdone(&own.subject)).map(|(index, _)| index)
 }
 
+/// A goal as it bears on one action. All that the action's types settle is worked out already.
+#[derive(Debug, Clone)]
+pub struct Comparison {
+    action: ActionId,
+    phrases: SmallVec<[Compared; 2]>,
+}
+
+#[derive(Debug, Clone)]
+enum Compared {
+    Known(Match),
+    /// A parameter, or with `None` the action itself, against these terms.
+    Open(Option<Slot>, Vec<Term>),
+}
+
+#[derive(Debug, Clone)]
+enum Term {
+    Known(bool),
+    Class(ClassId),
+    Value(Value),
+    /// With the definition that applies, unless that depends on the value's class.
+    Modifier(Modifier<Value>, Option<usize>),
+}
+
+impl Term {
+    fn of_modifier(program: &Program, modifier: &Modifier<Value>, ty: &Type) -> Self {
+        let definitions = &program[modifier.id].definitions;
+        let depends =
+            |own: &ir::Definition| !program.assignable(ty, &own.subject) && program.types_overlap(ty, &own.subject);
+        let is_open = matches!(ty, Type::Object(_) | Type::Optional(_)) && definitions.iter().any(depends);
+        match definition(program, modifier.id, ty) {
+            _ if is_open => Term::Modifier(modifier.clone(), None),
+            Some(index) => Term::Modifier(modifier.clone(), Some(index)),
+            None => Term::Known(false),
+        }
+    }
+
+    fn of_class(program: &Program, class: ClassId, ty: &Type) -> Self {
+        let always = program.assignable(ty, &Type::Object(class));
+        if always || !program.types_overlap(ty, &Type::Object(class)) {
+            Term::Known(always)
+        } else {
+            Term::Class(class)
+        }
+    }
+}
+
+impl Compared {
+    fn new(subject: Option<Slot>, terms: Vec<Term>) -> Self {
+        let mut mean = Mean::default();
+        for term in &terms {
+            let Term::Known(holds) = term else { return Compared::Open(subject, terms) };
+            mean.head(*holds);
+        }
+        Compared::Known(mean.finish())
+    }
+}
+
+impl Comparison {
+    /// The match, if it is the same for every binding of the action.
+    pub fn known(&self) -> Option<Match> {
+        let mut whole = Mean::default();
+        for phrase in &self.phrases {
+            let Compared::Known(known) = phrase else { return None };
+            whole.part(*known);
+        }
+        Some(whole.finish())
+    }
+
+    /// The match of the binding in the current frame.
+    #[inline]
+    pub fn rate(&self, m: &mut Machine, k: &Knowledge) -> Fallible<Match> {
+        let mut whole = Mean::default();
+        for phrase in &self.phrases {
+            let (parameter, terms) = match phrase {
+                Compared::Open(parameter, terms) => (*parameter, terms),
+                Compared::Known(known) => {
+                    whole.part(*known);
+                    continue;
+                }
+            };
+            let subject = match parameter {
+                Some(slot) => m.slot(slot),
+                None => self.possible_action(m, k)?,
+            };
+            let mut own = Mean::default();
+            for term in terms {
+                match term {
+                    Term::Known(holds) => own.head(*holds),
+                    Term::Class(class) => own.head(m.is_instance(subject, *class)),
+                    Term::Value(value) => own.head(subject == *value),
+                    Term::Modifier(modifier, index) => {
+                        let index = index.or_else(|| self.definition_for(m, modifier.id, parameter, subject));
+                        own.term(index.map_or(Ok(0.0), |index| modifier.degree(m, k, index, subject))?);
+                    }
+                }
+            }
+            whole.part(own.finish());
+        }
+        Ok(whole.finish())
+    }
+
+    /// A modifier reads the possible action as an object, which is never on the blackboard.
+    #[inline(never)]
+    fn possible_action(&self, m: &mut Machine, k: &Knowledge) -> Fallible<Value> {
+        let subject = m.new_decision(k, self.action, Value::NONE, Value::number(1.0))?;
+        m.litter(subject);
+        Ok(subject.into())
+    }
+
+    #[inline(never)]
+    fn definition_for(
+        &self,
+        m: &Machine,
+        modifier: ModifierId,
+        parameter: Option<Slot>,
+        subject: Value,
+    ) -> Option<usize> {
+        let program = &m.knowledge.program;
+        if let Some(object) = subject.object() {
+            return definition(program, modifier, &Type::Object(m.board.store.class(object)));
+        }
+        let declared = &program[self.action].parameters[parameter? as usize].ty;
+        definition(program, modifier, if subject.is_none() { declared } else { declared.unwrapped() })
+    }
+}
+
 impl Modifier<Value> {
     #[inline]
-    fn degree(&self, m: &mut Machine, k: &Knowledge, subject: Value, declared: &Type) -> Fallible<f64> {
-        let index = match (subject.object(), &k.program[self.id].definitions[..]) {
-            (Some(object), [ir::Definition { subject: Type::Object(class), .. }]) => {
-                m.is_a(object, *class).then_some(0)
-            }
-            (Some(object), _) => definition(&k.program, self.id, &Type::Object(m.board.store.class(object))),
-            (None, _) => {
-                definition(&k.program, self.id, if subject.is_none() { declared } else { declared.unwrapped() })
-            }
-        };
-        let Some(formula) = index.map(|index| &k.modifiers[self.id.index()][index]) else { return Ok(0.0) };
+    fn degree(&self, m: &mut Machine, k: &Knowledge, definition: usize, subject: Value) -> Fallible<f64> {
+        let formula = &k.modifiers[self.id.index()][definition];
         let value = m.in_frame(&self.arguments, formula.slots, |m| {
             m.set_slot(self.arguments.len() as u32, subject);
             formula.value.get(m)
@@ -154,66 +279,38 @@ impl Modifier<Value> {
 }
 
 impl Goal {
+    pub fn compare(&self, program: &Program, action: ActionId) -> Comparison {
+        let modifiers = |modifiers: &[Modifier<Value>], ty: &Type| -> Vec<Term> {
+            modifiers.iter().map(|modifier| Term::of_modifier(program, modifier, ty)).collect()
+        };
+        let is_under = program.is_a(program[action].class, program[self.action].class);
+        let mut phrases = SmallVec::new();
+        phrases.push(if self.modifiers.is_empty() {
+            Compared::Known(Match::of(is_under))
+        } else {
+            Compared::new(
+                None,
+                [modifiers(&self.modifiers, &Type::Object(program[action].class)), vec![Term::Known(is_under)]]
+                    .concat(),
+            )
+        });
+        for phrase in &self.phrases {
+            let Some(index) = program.corresponding(&program[self.action].parameters[phrase.parameter], action) else {
+                phrases.push(Compared::Known(Match::of(false)));
+                continue;
+            };
+            let ty = &program[action].parameters[index].ty;
+            let mut terms = modifiers(&phrase.modifiers, ty);
+            terms
+                .extend(phrase.class.map(|class| Term::of_class(program, class, ty)).or(phrase.value.map(Term::Value)));
+            phrases.push(Compared::new(Some(index as Slot), terms));
+        }
+        Comparison { action, phrases }
+    }
+
     /// The match of `action` with the parameters at the start of the current frame.
     pub fn rate(&self, m: &mut Machine, k: &Knowledge, action: ActionId) -> Fallible<Match> {
-        let (program, mut whole, mut own) = (&k.program, Mean::default(), Mean::default());
-        if !self.modifiers.is_empty() {
-            // A modifier reads the possible action as an object, which is never on the blackboard.
-            let subject = m.new_decision(k, action, Value::NONE, Value::number(1.0))?;
-            m.litter(subject);
-            for modifier in &self.modifiers {
-                own.term(modifier.degree(m, k, subject.into(), &Type::Nothing)?);
-            }
-        }
-        own.head(action == self.action || program.is_a(program[action].class, program[self.action].class));
-        whole.part(own.finish());
-        for phrase in &self.phrases {
-            let Some(index) = self.parameter_of(phrase, program, action) else {
-                whole.term(0.0);
-                continue;
-            };
-            let (value, mut own) = (m.slot(index as u32), Mean::default());
-            for modifier in &phrase.modifiers {
-                own.term(modifier.degree(m, k, value, &program[action].parameters[index].ty)?);
-            }
-            match (phrase.class, phrase.value) {
-                (Some(class), _) => own.head(m.is_instance(value, class)),
-                (_, Some(head)) => own.head(value == head),
-                _ => {}
-            }
-            whole.part(own.finish());
-        }
-        Ok(whole.finish())
-    }
-
-    #[inline]
-    fn parameter_of(&self, phrase: &Phrase<Value>, program: &Program, action: ActionId) -> Option<usize> {
-        if action == self.action {
-            Some(phrase.parameter)
-        } else {
-            program.corresponding(&program[self.action].parameters[phrase.parameter], action)
-        }
-    }
-
-    /// The match, if it is the same for every binding of the action.
-    pub fn rate_uniformly(&self, program: &Program, action: ActionId) -> Option<Match> {
-        let (class, mut whole, mut own) = (program[action].class, Mean::default(), Mean::default());
-        for modifier in &self.modifiers {
-            definition(program, modifier.id, &Type::Object(class)).is_none().then(|| own.term(0.0))?;
-        }
-        own.head(program.is_a(class, program[self.action].class));
-        whole.part(own.finish());
-        for phrase in &self.phrases {
-            let Some(index) = self.parameter_of(phrase, program, action) else {
-                whole.term(0.0);
-                continue;
-            };
-            let taken = &program[action].parameters[index].ty;
-            let head = Type::Object(phrase.class.filter(|_| phrase.modifiers.is_empty())?);
-            let always = program.assignable(taken, &head);
-            (always || !program.types_overlap(taken, &head)).then(|| whole.head(always))?;
-        }
-        Some(whole.finish())
+        self.compare(&k.program, action).rate(m, k)
     }
 
     pub fn values(&self) -> impl Iterator<Item = Value> {

@@ -1,6 +1,7 @@
 //! Ratings: the priority, plus the weighted matches against the active focuses. All are in thousandths.
 
 use super::Goal;
+use super::matching::Comparison;
 use crate::control_plan::NodeKey;
 use crate::error::{Fallible, fault};
 use crate::executor::Machine;
@@ -21,12 +22,6 @@ pub struct Focus {
     pub counts: bool,
     /// The number of its root plan.
     pub root: u64,
-}
-
-impl PartialEq for Focus {
-    fn eq(&self, other: &Self) -> bool {
-        (self.node, self.weight) == (other.node, other.weight)
-    }
 }
 
 /// A priority past this could not be told from its neighbours in thousandths.
@@ -62,10 +57,25 @@ pub struct Profile {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Variation {
     priority: bool,
-    focuses: Vec<Focus>,
+    focuses: Vec<Varying>,
     /// Under `integrate max`: the best of the matches that all bindings share.
     floor: Option<i64>,
     admission: Admission,
+}
+
+/// A focus that tells a source's bindings apart.
+#[derive(Debug, Clone)]
+struct Varying {
+    node: NodeKey,
+    weight: f64,
+    only: bool,
+    comparison: Comparison,
+}
+
+impl PartialEq for Varying {
+    fn eq(&self, other: &Self) -> bool {
+        (self.node, self.weight) == (other.node, other.weight)
+    }
 }
 
 /// Which bindings the `focus only` steps let run.
@@ -83,12 +93,18 @@ impl Profile {
         let (mut restricted, mut all_fit) = (false, source.immediate);
         for focus in m.focuses.iter() {
             restricted |= focus.only;
-            match focus.goal.rate_uniformly(&k.program, source.action) {
+            let comparison = focus.goal.compare(&k.program, source.action);
+            match comparison.known() {
                 Some(matched) => {
                     uniform = integrate(k, uniform, thousandths(focus.weight * matched.degree));
                     all_fit |= focus.only && matched.fits;
                 }
-                None => variation.focuses.push(focus.clone()),
+                None => variation.focuses.push(Varying {
+                    node: focus.node,
+                    weight: focus.weight,
+                    only: focus.only,
+                    comparison,
+                }),
             }
         }
         if restricted && !all_fit {
@@ -123,7 +139,7 @@ impl Variation {
     pub fn rate(&self, m: &mut Machine, k: &Knowledge, source: &Source) -> Fallible<Option<i64>> {
         let (mut matches, mut admitted) = (self.floor, self.admission != Admission::Fitting);
         for focus in &self.focuses {
-            let matched = focus.goal.rate(m, k, source.action)?;
+            let matched = focus.comparison.rate(m, k)?;
             matches = integrate(k, matches, thousandths(focus.weight * matched.degree));
             admitted |= focus.only && matched.fits;
         }

@@ -11,11 +11,14 @@ mod expression;
 mod fields;
 mod lint;
 mod names;
+mod prompt;
 mod purity;
 mod scope;
 mod sentence;
 mod statement;
 mod step;
+
+pub use prompt::{Prompt, Question, Variables};
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Program, Type};
@@ -23,7 +26,13 @@ use crate::source::{Sources, Span};
 use crate::syntax::ast::Declaration;
 use foldhash::{HashMap, HashSet};
 
-pub fn program(sources: &Sources, row: &[Declaration], diagnostics: Vec<Diagnostic>) -> (Program, Vec<Diagnostic>) {
+/// With `interactive`, the names are kept for a prompt.
+pub fn program(
+    sources: &Sources,
+    row: &[Declaration],
+    diagnostics: Vec<Diagnostic>,
+    interactive: bool,
+) -> (Program, Vec<Diagnostic>, Option<Prompt>) {
     let mut checker = Checker { sources: sources.clone(), diagnostics, ..Checker::default() };
     let declared = checker.declare(row);
     checker.build_classes(&declared, row);
@@ -37,7 +46,12 @@ pub fn program(sources: &Sources, row: &[Declaration], diagnostics: Vec<Diagnost
     if !checker.diagnostics.iter().any(Diagnostic::is_error) {
         checker.lint();
     }
-    (checker.program, checker.diagnostics)
+    let diagnostics = std::mem::take(&mut checker.diagnostics);
+    if interactive {
+        (checker.program.clone(), diagnostics, Some(Prompt::new(checker)))
+    } else {
+        (checker.program, diagnostics, None)
+    }
 }
 
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use super::Checker;
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
-use crate::source::{FileId, Span};
+use crate::source::{FileId, Sources, Span};
 use crate::syntax::ast::{self, ConceptKind, Declaration, DeclarationKind, Name};
 use compact_str::CompactString;
 use indexmap::IndexMap;
@@ -22,6 +22,8 @@ pub enum Item {
 /// Names with what they stand for. A private name hides a public one in its file.
 pub struct Namespace<T> {
     names: IndexMap<CompactString, Vec<Entry<T>>, foldhash::fast::RandomState>,
+    /// The files from this one on were typed at a prompt, and see what the main file sees.
+    pub first_typed: Option<FileId>,
 }
 
 #[derive(Clone, Copy)]
@@ -33,15 +35,19 @@ pub struct Entry<T> {
 
 impl<T> Default for Namespace<T> {
     fn default() -> Self {
-        Self { names: IndexMap::default() }
+        Self { names: IndexMap::default(), first_typed: None }
     }
 }
 
 impl<T: Copy> Namespace<T> {
+    fn home(&self, file: FileId) -> FileId {
+        if self.first_typed.is_some_and(|first| file >= first) { Sources::MAIN } else { file }
+    }
+
     pub fn get(&self, name: &Name) -> Option<T> {
         let entries = self.names.get(&name.text)?;
         let visible = |private_to| entries.iter().find(|entry| entry.private_to == private_to);
-        visible(Some(name.span.file)).or_else(|| visible(None)).map(|entry| entry.item)
+        visible(Some(self.home(name.span.file))).or_else(|| visible(None)).map(|entry| entry.item)
     }
 
     /// Adds the name, unless an earlier entry clashes with it.
@@ -59,7 +65,7 @@ impl<T: Copy> Namespace<T> {
 
     pub fn visible(&self, file: FileId) -> impl Iterator<Item = (&str, T)> {
         self.names.iter().flat_map(move |(name, entries)| {
-            let visible = entries.iter().filter(move |entry| entry.private_to.is_none_or(|own| own == file));
+            let visible = entries.iter().filter(move |entry| entry.private_to.is_none_or(|own| own == self.home(file)));
             visible.map(|entry| (name.as_str(), entry.item))
         })
     }

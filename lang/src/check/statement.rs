@@ -292,6 +292,7 @@ impl Checker {
                         rated,
                     }
                 }
+                ast::Command::Choose(rank) => CommandKind::Choose(checker.expect(rank, &Type::Int, || "a rank".into())),
                 ast::Command::Expect(condition) => {
                     CommandKind::Expect(checker.scoped("inside its `expect`", |checker| checker.condition(condition)))
                 }

@@ -274,6 +274,7 @@ pub enum CommandKind {
     Statement(Statement),
     Step(Option<Expr>),
     Run(Option<Expr>),
+    Choose(Expr),
     Expect(Condition),
     ExpectAction { expectation: Expectation, sentence: Sentence, rated: Option<Expr> },
     ExpectPrinted(Vec<Expr>),

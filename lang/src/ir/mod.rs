@@ -1,12 +1,14 @@
 //! The checked program: every name resolved, every type known, and inheritance applied.
 
 mod code;
+mod links;
 mod types;
 mod walk;
 
 pub use crate::syntax::ast::{Expectation, Happening, Operator, Policy};
 pub use crate::syntax::literal::{Literal, Micros, SECOND, Seconds};
 pub use code::*;
+pub use links::Link;
 pub use types::Type;
 pub use walk::Node;
 
@@ -322,6 +324,10 @@ impl Program {
     /// Whether one object can be of both classes.
     pub fn overlap(&self, a: ClassId, b: ClassId) -> bool {
         self.is_a(a, b) || self.is_a(b, a) || self[a].descendants.iter().any(|&class| self.is_a(class, b))
+    }
+
+    pub fn class_named(&self, name: &str) -> Option<ClassId> {
+        self.class_ids().find(|class| self[*class].name == name)
     }
 
     pub fn action_ids(&self) -> impl Iterator<Item = ActionId> + use<> {

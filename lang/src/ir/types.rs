@@ -96,6 +96,19 @@ impl Program {
         }
     }
 
+    /// This program's form of a type of `other`, going by names.
+    pub fn same_type(&self, other: &Program, ty: &Type) -> Option<Type> {
+        Some(match ty {
+            Type::List(element) => Type::list(self.same_type(other, element)?),
+            Type::Optional(inner) => self.same_type(other, inner)?.optional(),
+            Type::Record(class) | Type::Object(class) => {
+                let own = self.type_of(self.class_named(&other[*class].name)?);
+                (std::mem::discriminant(&own) == std::mem::discriminant(ty)).then_some(own)?
+            }
+            _ => ty.clone(),
+        })
+    }
+
     /// The type of a class's values.
     pub fn type_of(&self, class: ClassId) -> Type {
         if self[class].kind == ClassKind::Record { Type::Record(class) } else { Type::Object(class) }

@@ -280,8 +280,14 @@ pub enum Policy {
 pub enum Command {
     Step(Option<Expr>),
     Run(Option<Expr>),
+    /// Runs the action of this rank on the agenda.
+    Choose(Expr),
     Expect(Expr),
-    ExpectAction { expectation: Expectation, sentence: Sentence, rated: Option<Expr> },
+    ExpectAction {
+        expectation: Expectation,
+        sentence: Sentence,
+        rated: Option<Expr>,
+    },
     ExpectPrinted(Vec<Expr>),
 }
 

@@ -7,4 +7,5 @@ mod parser;
 
 pub use parser::{
     CLAUSE_KEYWORDS, COMMAND_KEYWORDS, DECLARATION_KEYWORDS, SENTENCE_ENDS, STATEMENT_KEYWORDS, STEP_KEYWORDS, parse,
+    parse_commands, parse_expression, parse_sentence,
 };

@@ -7,7 +7,7 @@ mod declaration;
 mod expression;
 mod statement;
 
-use super::ast::{Declaration, Name};
+use super::ast::{Block, Declaration, Expr, Name, Sentence};
 use super::lexer::{self, Kind, Token};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Span};
@@ -19,21 +19,27 @@ pub use statement::{COMMAND_KEYWORDS, SENTENCE_ENDS, STATEMENT_KEYWORDS, STEP_KE
 const DEEPEST: u32 = 1_000;
 
 pub fn parse(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec<Declaration> {
-    let tokens = lexer::lex(file, text, diagnostics).tokens;
-    let mut parser = Parser {
-        text,
-        tokens,
-        at: 0,
-        current: "",
-        brackets: 0,
-        depth: 0,
-        failures: 0,
-        open_text: None,
-        keywords: &[],
-        diagnostics,
-    };
-    parser.current = parser.word_of(parser.token());
-    parser.declarations()
+    Parser::new(file, text, diagnostics).declarations()
+}
+
+/// What a test holds, with no braces around it.
+pub fn parse_commands(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Block> {
+    let mut parser = Parser { keywords: &COMMAND_KEYWORDS, ..Parser::new(file, text, diagnostics) };
+    let mut statements = Vec::new();
+    while parser.token().kind != Kind::End {
+        statements.push(parser.recovering(Parser::statement)?);
+        parser.end_of_item();
+        while parser.eat_across_lines(";") {}
+    }
+    Some(Block { statements, span: Span { file, start: 0, end: text.len() as u32 } })
+}
+
+pub fn parse_expression(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Expr> {
+    Parser::new(file, text, diagnostics).alone(Parser::expression)
+}
+
+pub fn parse_sentence(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Sentence> {
+    Parser::new(file, text, diagnostics).alone(Parser::sentence)
 }
 
 /// An error that is already among the diagnostics.
@@ -59,6 +65,34 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
+    fn new(file: FileId, text: &'a str, diagnostics: &'a mut Vec<Diagnostic>) -> Self {
+        let tokens = lexer::lex(file, text, diagnostics).tokens;
+        let mut parser = Parser {
+            text,
+            tokens,
+            at: 0,
+            current: "",
+            brackets: 0,
+            depth: 0,
+            failures: 0,
+            open_text: None,
+            keywords: &[],
+            diagnostics,
+        };
+        parser.current = parser.word_of(parser.token());
+        parser
+    }
+
+    /// Parses an item that must be the whole text.
+    fn alone<T>(mut self, item: impl FnOnce(&mut Self) -> Parsed<T>) -> Option<T> {
+        let parsed = self.recovering(item)?;
+        if self.token().kind != Kind::End {
+            self.continue_line();
+            self.expected("nothing more");
+        }
+        Some(parsed)
+    }
+
     fn ahead(&self, distance: usize) -> Token {
         self.tokens[(self.at + distance).min(self.tokens.len() - 1)]
     }

@@ -26,7 +26,7 @@ impl Parser<'_> {
         block
     }
 
-    fn statement(&mut self) -> Parsed<Statement> {
+    pub(super) fn statement(&mut self) -> Parsed<Statement> {
         let start = self.token().span;
         let mut kind = self.statement_kind()?;
         let mut guards = Vec::new();
@@ -71,6 +71,10 @@ impl Parser<'_> {
         match word {
             "{" => return Ok(StatementKind::Step(Step::Sequence(self.block()?))),
             "add" => return Ok(StatementKind::Expr(self.add()?)),
+            "choose" if self.ahead(1).kind == Kind::Number => {
+                self.advance();
+                return Ok(StatementKind::Command(Command::Choose(self.expression()?)));
+            }
             _ if STATEMENT_KEYWORDS.contains(&word) || self.keywords.contains(&word) || misplaced() => {}
             _ => return self.call_statement(),
         }

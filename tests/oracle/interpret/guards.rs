@@ -86,10 +86,22 @@ impl<'p> Machine<'p> {
         }
         let end = if suspended { None } else { self.advance(id)? };
         if end.is_none() && !self.unwinding && self.is_past(self.nodes[id].within) {
+            if !suspended && self.moves_again(id)? {
+                return Err(Open("a step would go further before `within` if its branches were visited twice"));
+            }
             self.run.seen.note("`within`");
             return Ok(Some(End::Failed("within")));
         }
         Ok(end)
+    }
+
+    /// Tries a step once more, as another round would.
+    fn moves_again(&mut self, id: NodeId) -> Outcome<bool> {
+        let moved = std::mem::take(&mut self.moved);
+        self.round += 1;
+        let end = self.advance(id)?;
+        self.round -= 1;
+        Ok(std::mem::replace(&mut self.moved, moved) || end.is_some())
     }
 
     fn is_past(&self, deadline: Option<f64>) -> bool {

@@ -1,10 +1,13 @@
 //! The `opportune` command.
 
 mod console;
+mod graph;
 mod input;
 mod options;
 mod output;
 mod project;
+mod repl;
+mod report;
 mod run;
 mod summary;
 mod test;
@@ -30,6 +33,8 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(options) => run::run(&options),
         Command::Check { files } => project::check(&files),
+        Command::Repl(options) => repl::repl(&options),
+        Command::Graph(options) => graph::graph(&options),
         Command::Test(options) => test::test(&options),
     };
     match outcome {

@@ -1,7 +1,7 @@
 //! The command line.
 
 use crate::input::Origin;
-use clap::{Args, Parser};
+use clap::{Args, Parser, ValueEnum};
 use opportune_engine::Limits;
 use opportune_lang::ir::{Literal, Micros};
 use opportune_lang::syntax::literal;
@@ -18,6 +18,10 @@ pub enum Command {
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },
+    /// Step through a run, ask why, and go back
+    Repl(ReplOptions),
+    /// Draw a program's hierarchies, and what triggers and causes what
+    Graph(GraphOptions),
     /// Run the `test` blocks of programs
     Test(TestOptions),
 }
@@ -40,8 +44,48 @@ pub struct RunOptions {
     /// Write the trace to a file, as JSON Lines
     #[arg(long, value_name = "FILE")]
     pub trace_json: Option<PathBuf>,
+    /// Write a web page that shows the decisions, the actions and the agenda over the run
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
     #[command(flatten)]
     pub engine: EngineOptions,
+}
+
+#[derive(Args)]
+pub struct ReplOptions {
+    /// The program's main `.dsl` file
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub inputs: InputOptions,
+    #[command(flatten)]
+    pub engine: EngineOptions,
+}
+
+#[derive(Args)]
+pub struct GraphOptions {
+    /// The program's main `.dsl` file
+    pub file: PathBuf,
+    /// Write to this file, not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The default is svg, or dot for an output file that ends so
+    #[arg(long)]
+    pub format: Option<GraphFormat>,
+    /// Draw just one part
+    #[arg(long)]
+    pub only: Option<GraphPart>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum GraphFormat {
+    Svg,
+    Dot,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum GraphPart {
+    Hierarchies,
+    Links,
 }
 
 #[derive(Args)]
@@ -97,7 +141,7 @@ impl EngineOptions {
     pub fn options(&self, trace: bool) -> opportune_engine::Options {
         let limits =
             Limits { rounds: self.max_rounds, depth: self.max_depth, agenda: self.max_agenda, length: self.max_length };
-        opportune_engine::Options { seed: self.seed, limits, trace }
+        opportune_engine::Options { seed: self.seed, limits, trace, chronicle: false }
     }
 }
 

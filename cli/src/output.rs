@@ -69,24 +69,28 @@ impl TraceView {
     pub fn lines(&mut self, Entry { cycle, time, event }: &Entry) -> String {
         let is_new_time = self.shown_time.replace(*time) != Some(*time);
         let clock = format!("{}s", Seconds(*time));
-        let (sign, text) = match event {
-            Event::Executed(choice) => {
-                let (number, sentence, why) =
-                    (format!("#{cycle}"), plain(&choice.sentence), plain(&choice.rationale()));
-                return format!("{clock:>9} {number:>6}  {STRONG}{sentence}{STRONG:#}  {FAINT}{why}{FAINT:#}\n");
-            }
-            Event::Failed { reason } => ("✗", format!("{BAD}failed{BAD:#} and was undone: {}", plain(reason))),
-            Event::Printed { text } | Event::Output { json: text } => ("│", plain(text)),
-            Event::Added { object, fields } => ("+", format!("{object}: {fields}")),
-            Event::Changed { object, field, from, to } => ("~", format!("{object}.{field}: {from} → {to}")),
-            Event::Removed { object } => ("-", object.clone()),
-            Event::Emitted { event } => ("!", event.clone()),
-            Event::Adopted { plan } => ("▶", format!("plan {plan}")),
-            Event::Ended { plan, outcome } => ("■", format!("plan {plan} {}", plain(outcome))),
-            Event::Focused { focus, weight } if *weight == 1.0 => ("▶", format!("focus {focus}")),
-            Event::Focused { focus, weight } => ("▶", format!("focus {focus} weight {weight}")),
-            Event::Unfocused { focus } => ("■", format!("focus {focus}")),
+        let Event::Executed(choice) = event else {
+            return format!("{:>9}           {}\n", if is_new_time { &clock } else { "" }, change(event));
         };
-        format!("{:>9}           {sign} {text}\n", if is_new_time { &clock } else { "" })
+        let (number, sentence, why) = (format!("#{cycle}"), plain(&choice.sentence), plain(&choice.rationale()));
+        format!("{clock:>9} {number:>6}  {STRONG}{sentence}{STRONG:#}  {FAINT}{why}{FAINT:#}\n")
+    }
+}
+
+/// What happened, behind its sign.
+pub fn change(event: &Event) -> String {
+    match event {
+        Event::Executed(choice) => plain(&choice.sentence),
+        Event::Failed { reason } => format!("✗ {BAD}failed{BAD:#} and was undone: {}", plain(reason)),
+        Event::Printed { text } | Event::Output { json: text } => format!("│ {}", plain(text)),
+        Event::Added { object, fields } => format!("+ {object}: {fields}"),
+        Event::Changed { object, field, from, to } => format!("~ {object}.{field}: {from} → {to}"),
+        Event::Removed { object } => format!("- {object}"),
+        Event::Emitted { event } => format!("! {event}"),
+        Event::Adopted { plan, .. } => format!("▶ plan {plan}"),
+        Event::Ended { plan, outcome, .. } => format!("■ plan {plan} {}", plain(outcome)),
+        Event::Focused { focus, weight, .. } if *weight == 1.0 => format!("▶ focus {focus}"),
+        Event::Focused { focus, weight, .. } => format!("▶ focus {focus} weight {weight}"),
+        Event::Unfocused { focus, .. } => format!("■ focus {focus}"),
     }
 }

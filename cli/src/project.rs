@@ -30,10 +30,15 @@ pub fn unreadable(name: &str, error: &std::io::Error) -> String {
 
 /// The files read so far, by their real paths.
 #[derive(Default)]
-struct Disk(HashMap<PathBuf, File>);
+pub struct Disk(HashMap<PathBuf, File>);
 
 impl Disk {
-    fn read(&mut self, path: &Path) -> Result<File, String> {
+    /// With `file` in place of what is at `path`.
+    pub fn holding(path: &Path, file: File) -> Self {
+        Self(HashMap::from([(path.canonicalize().unwrap_or_else(|_| path.into()), file)]))
+    }
+
+    pub fn read(&mut self, path: &Path) -> Result<File, String> {
         let name = path.display().to_string();
         let real = path.canonicalize().unwrap_or_else(|_| path.into());
         if let Some(known) = self.0.get(&real) {
@@ -70,6 +75,11 @@ impl Loader for Disk {
 fn check_one(path: &Path) -> Result<Checked, Stop> {
     let mut disk = Disk::default();
     let checked = opportune_lang::check(disk.read(path).map_err(Stop::Problem)?, &mut disk);
+    report(path, &checked);
+    Ok(checked)
+}
+
+pub fn report(path: &Path, checked: &Checked) {
     for diagnostic in checked.diagnostics.iter().take(MOST_SHOWN) {
         console::say(&console::render(diagnostic, &checked.sources));
     }
@@ -80,7 +90,18 @@ fn check_one(path: &Path) -> Result<Checked, Stop> {
     if errors > 0 {
         console::error(&format!("`{}` has {}", path.display(), counted(errors, "error")));
     }
-    Ok(checked)
+}
+
+/// Refuses to let `option` write to a file that the command reads: a source, or one of `inputs`.
+pub fn refuse_overwriting(option: &str, target: &Path, knowledge: &Knowledge, inputs: &[&Path]) -> Result<(), Stop> {
+    let Some(target) = target.canonicalize().ok().filter(|path| path.is_file()) else { return Ok(()) };
+    let mut read = knowledge.files.files().map(|file| Path::new(&file.name)).chain(inputs.iter().copied());
+    match read.find(|path| path.canonicalize().is_ok_and(|path| path == target)) {
+        Some(path) => {
+            Err(Stop::Problem(format!("{option} would overwrite `{}`, which this command reads", path.display())))
+        }
+        None => Ok(()),
+    }
 }
 
 pub fn compile(path: &Path) -> Result<Arc<Knowledge>, Stop> {

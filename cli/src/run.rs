@@ -3,6 +3,7 @@
 use crate::input::Stream;
 use crate::options::{InputOptions, RunOptions};
 use crate::output::Output;
+use crate::report::Report;
 use crate::{Stop, console, project, summary};
 use indicatif::ProgressBar;
 use opportune_engine::{Agent, Ending, Error, Feed, Horizon, Knowledge, NoInput, Progress, Upcoming};
@@ -24,6 +25,7 @@ const QUIET_START: Duration = Duration::from_secs(1);
 struct Run {
     agent: Agent,
     output: Output,
+    report: Option<Report>,
     interrupted: Arc<AtomicBool>,
     began: Instant,
     last_beat: Instant,
@@ -33,16 +35,25 @@ struct Run {
 
 pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
     let knowledge = project::compile(&options.file)?;
-    refuse_overwriting(options, &knowledge)?;
+
     let InputOptions { facts, input, time_field } = &options.inputs;
+    let read: Vec<&Path> = facts.iter().chain(input).map(|origin| origin.path.as_path()).collect();
+    for (option, target) in [("--trace-json", &options.trace_json), ("--report", &options.report)] {
+        target.iter().try_for_each(|target| project::refuse_overwriting(option, target, &knowledge, &read))?;
+    }
     let mut input = input.as_ref().map(|origin| Stream::open(origin, &knowledge, time_field.clone())).transpose()?;
     if input.is_none() && facts.is_empty() {
         summary::warn_of_unfed(&knowledge);
     }
-    let engine = options.engine.options(options.trace || options.trace_json.is_some());
+    let engine = options.engine.options(options.trace || options.trace_json.is_some() || options.report.is_some());
     let mut run = Run {
         agent: Agent::new(knowledge.clone(), engine).map_err(|error| report(&error, &knowledge, None))?,
         output: Output::new(options.trace, options.trace_json.as_deref())?,
+        report: options
+            .report
+            .as_ref()
+            .map(|path| Report::create(path, options.file.display().to_string()))
+            .transpose()?,
         interrupted: catch_interrupt()?,
         began: Instant::now(),
         last_beat: Instant::now(),
@@ -53,9 +64,15 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
         .load(options)
         .and_then(|()| run.go(input.as_mut(), Horizon { until: options.until, cycles: options.max_cycles }));
     run.hide_progress();
-    let ending = ending?;
-    let waiting = run.agent.finish();
-    let waiting = run.deliver(waiting, None)?;
+    let ended = ending.and_then(|ending| {
+        let waiting = run.agent.finish();
+        Ok((ending, run.deliver(waiting, None)?))
+    });
+    if let Some(report) = run.report.take() {
+        report
+            .finish(&run.agent, ended.as_ref().map_or("an error stopped it", |(ending, _)| summary::cause(*ending)))?;
+    }
+    let (ending, waiting) = ended?;
     run.output.flush()?;
     summary::summarise(&run.agent, ending, &waiting);
     let status = match ending {
@@ -74,23 +91,6 @@ fn catch_interrupt() -> Result<Arc<AtomicBool>, Stop> {
         .and_then(|_| signal_hook::flag::register(SIGINT, flag.clone()))
         .map_err(|error| Stop::Problem(format!("cannot catch Ctrl-C: {error}")))?;
     Ok(flag)
-}
-
-fn refuse_overwriting(options: &RunOptions, knowledge: &Knowledge) -> Result<(), Stop> {
-    let Some(trace) =
-        options.trace_json.as_ref().and_then(|path| path.canonicalize().ok()).filter(|path| path.is_file())
-    else {
-        return Ok(());
-    };
-    let sources = knowledge.files.files().map(|file| Path::new(&file.name));
-    let mut read =
-        sources.chain(options.inputs.facts.iter().chain(&options.inputs.input).map(|origin| origin.path.as_path()));
-    match read.find(|path| path.canonicalize().is_ok_and(|path| path == trace)) {
-        Some(path) => {
-            Err(Stop::Problem(format!("--trace-json would overwrite `{}`, which this run reads", path.display())))
-        }
-        None => Ok(()),
-    }
 }
 
 pub fn report(error: &Error, knowledge: &Knowledge, stream: Option<&Stream>) -> Stop {
@@ -118,7 +118,8 @@ impl Run {
                     Upcoming::End => break,
                     Upcoming::Pending => self.wait_for(&mut facts)?,
                     _ => {
-                        let added = self.agent.submit(facts.take());
+                        let record = facts.take(self.agent.moment());
+                        let added = self.agent.submit(record);
                         self.deliver(added, Some(&facts))?;
                     }
                 }
@@ -161,7 +162,11 @@ impl Run {
             if self.progress.is_some() && std::io::stdout().is_terminal() {
                 self.hide_progress();
             }
-            self.agent.entries().try_for_each(|entry| self.output.write(&entry))?;
+            for entry in self.agent.entries() {
+                self.report.iter_mut().for_each(|report| report.add(&entry));
+                self.output.write(&entry)?;
+            }
+            self.report.iter().for_each(|report| report.steer(&mut self.agent));
         }
         result.or_else(|error| {
             self.hide_progress();

@@ -46,6 +46,16 @@ pub fn warn_of_unfed(knowledge: &Knowledge) {
     }
 }
 
+pub fn cause(ending: Option<Ending>) -> &'static str {
+    match ending {
+        None => "interrupted",
+        Some(Ending::Cycles) => "stopped by --max-cycles",
+        Some(Ending::Until) => "stopped by --until",
+        Some(Ending::Halted) => "halted by the program",
+        Some(Ending::Idle) => "ran until nothing was left to do",
+    }
+}
+
 /// `ending` is `None` after Ctrl-C.
 pub fn summarise(agent: &Agent, ending: Option<Ending>, waiting: &[String]) {
     let (statistics, program) = (agent.statistics(), &agent.knowledge().program);
@@ -53,7 +63,7 @@ pub fn summarise(agent: &Agent, ending: Option<Ending>, waiting: &[String]) {
         let mut busiest: Vec<_> =
             statistics.executions.iter().zip(&program.actions).filter(|(count, _)| **count > 0).collect();
         busiest.sort_by_key(|(count, _)| std::cmp::Reverse(**count));
-        let cause = if ending.is_none() { "interrupted" } else { "stopped by --max-cycles" };
+        let cause = cause(ending);
         let heading = format!("{cause} after {}, at {}s", counted(statistics.cycles, "cycle"), Seconds(agent.now()));
         let lines: Vec<String> = busiest
             .iter()

@@ -4,7 +4,7 @@ use crate::console::{self, BAD, GOOD, STRONG};
 use crate::options::TestOptions;
 use crate::output::{TraceView, unwritable};
 use crate::{Stop, project};
-use opportune_engine::{Agent, Error, Knowledge, Session};
+use opportune_engine::{Agent, Error, Knowledge, NoInput, Session};
 use opportune_lang::Diagnostic;
 use opportune_lang::ir::Test;
 use std::io::Write;
@@ -63,14 +63,16 @@ fn run_one(knowledge: &Arc<Knowledge>, test: &Test, options: &TestOptions) -> Re
     };
     let mut agent = Agent::new(knowledge.clone(), options.engine.options(options.trace)).map_err(explain)?;
     agent.start().map_err(explain)?;
-    let mut session = Session::new(agent, test.body.slots, options.max_cycles);
+    let mut session = Session::new(agent, options.max_cycles);
+    session.reserve(test.body.slots);
     for command in &test.body.code {
-        let account = match session.run(command) {
-            Ok(None) => continue,
-            Ok(Some(mismatch)) => render(&Diagnostic::error(
-                mismatch.span,
-                format!("expected: {}\nfound:    {}", mismatch.expected, mismatch.found),
-            )),
+        let account = match session.run(command, &mut NoInput) {
+            Ok(None) if options.trace => continue,
+            Ok(None) => {
+                session.entries.clear();
+                continue;
+            }
+            Ok(Some(mismatch)) => render(&mismatch.diagnostic()),
             Err(error) => explain(error),
         };
         let mut view = TraceView::default();

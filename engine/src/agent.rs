@@ -7,11 +7,12 @@ use crate::control_plan::{ControlPlan, NodeKey, Origin};
 use crate::cycle::Perception;
 use crate::error::{Error, Fallible, Interruption, Limits, fault};
 use crate::executor::{Deed, Machine};
-use crate::knowledge::{Knowledge, Source, Trigger};
+use crate::explain::{Actor, Chronicle, Inquiry};
+use crate::knowledge::{Knowledge, Trigger};
 use crate::lifetimes::Lifetimes;
 use crate::timers::{Timer, TimerKey};
 use crate::trace::{Entry, Event};
-use crate::value::{Kind, Object, Value};
+use crate::value::{Kind, Object};
 use opportune_lang::ir::{ActionId, ClassId, Micros, Seconds};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -22,11 +23,17 @@ pub struct Options {
     pub limits: Limits,
     /// Record all that the agent does, not only its output.
     pub trace: bool,
+    /// Keep a chronicle of who did what, to answer `why`.
+    pub chronicle: bool,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Statistics {
     pub cycles: u64,
+    /// Cycles, records taken while idle, and jumps of the clock.
+    pub turns: u64,
+    /// Taken from the input.
+    pub records: u64,
     /// By action.
     pub executions: Vec<u64>,
     /// The failures that no step asked for: how many for each action, and the last reason.
@@ -60,13 +67,35 @@ pub struct Agent {
     pub(crate) collector: Collector,
     pub(crate) statistics: Statistics,
     pub(crate) tracing: bool,
-    entries: Vec<Entry>,
+    /// Every so many cycles, a traced choice comes with so many possible actions.
+    pub(crate) sampling: Option<(u64, usize)>,
+    pub(crate) chronicle: Option<Box<Chronicle>>,
+    pub(crate) inquiry: Option<Box<Inquiry>>,
+    pub(crate) entries: Vec<Entry>,
 }
 
 impl Agent {
     /// An agent with the declared objects on its blackboard. Facts may follow, and then [`Self::start`].
     pub fn new(knowledge: Arc<Knowledge>, options: Options) -> Result<Self, Error> {
-        let mut agent = Self {
+        let declared = (0..knowledge.program.objects.len()).collect();
+        let mut agent = Self::blank(knowledge, options);
+        agent.attempt(|agent, k| {
+            for named in &k.program.objects {
+                let serial = agent.m.next_stamp();
+                if agent.m.board.store.allocate(named.class, k.program[named.class].size, serial).is_none() {
+                    return fault(named.span, "the blackboard is full");
+                }
+            }
+            agent.load_objects(k, declared)
+        })?;
+        Ok(agent)
+    }
+
+    pub(crate) fn blank(knowledge: Arc<Knowledge>, options: Options) -> Self {
+        Self {
+            sampling: None,
+            chronicle: options.chronicle.then(Box::default),
+            inquiry: None,
             agenda: Agenda::new(&knowledge),
             plans: ControlPlan::default(),
             lifetimes: Lifetimes::default(),
@@ -79,32 +108,60 @@ impl Agent {
             tracing: options.trace,
             entries: Vec::new(),
             m: Machine::new(knowledge, options.limits, options.seed),
-        };
-        agent.attempt(Self::load_objects)?;
-        Ok(agent)
+        }
     }
 
     /// Runs the top-level `start`s, and emits `started`.
     pub fn start(&mut self) -> Result<(), Error> {
         self.attempt(|agent, k| {
-            for source in &k.sources {
-                if let Trigger::Every(period, span) = &source.trigger {
-                    let period = agent.m.in_frame(&[], source.slots, |m| period.get(m))?.as_int();
-                    if period <= 0 {
-                        return fault(*span, "the period of `on every` must be longer than 0s");
-                    }
-                    agent.m.timers.set(period, Timer::Tick { lane: source.lane, period });
-                }
-            }
-            for (start, slots) in &k.starts {
-                agent.m.in_frame(&[], *slots, start).inspect_err(|_| agent.m.undo())?;
-                if let Some(Deed::Start(adoption)) = agent.m.transaction.deeds.last_mut() {
-                    adoption.origin = Origin::Program;
-                }
-                agent.commit(k)?;
-            }
+            agent.act_as(|_| Actor::Program);
+            agent.set_ticks(k)?;
+            (0..k.starts.len()).try_for_each(|index| agent.run_start(k, index))?;
             agent.signal(k, ClassId::STARTED)
         })
+    }
+
+    /// Sets each `on every` to its next multiple.
+    pub(crate) fn set_ticks(&mut self, k: &Knowledge) -> Fallible<()> {
+        for source in &k.sources {
+            if let Trigger::Every(period, span) = &source.trigger {
+                let period = self.m.in_frame(&[], source.slots, |m| period.get(m))?.as_int();
+                if period <= 0 {
+                    return fault(*span, "the period of `on every` must be longer than 0s");
+                }
+                let next = (self.m.now / period + 1).saturating_mul(period);
+                self.m.timers.set(next, Timer::Tick { lane: source.lane, period });
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn run_start(&mut self, k: &Knowledge, index: usize) -> Fallible<()> {
+        let (start, slots) = &k.starts[index];
+        self.m.in_frame(&[], *slots, start).inspect_err(|_| self.m.undo())?;
+        if let Some(Deed::Start(adoption)) = self.m.transaction.deeds.last_mut() {
+            adoption.origin = Origin::Program;
+        }
+        self.commit(k)
+    }
+
+    pub fn set_tracing(&mut self, tracing: bool) {
+        self.tracing = tracing;
+    }
+
+    /// From now on, each traced choice whose cycle is a multiple of `every` lists up to `limit` possible actions.
+    pub fn sample_agenda(&mut self, every: u64, limit: usize) {
+        self.sampling = Some((every.max(1), limit));
+    }
+
+    /// About how many bytes a snapshot of it takes.
+    pub fn footprint(&self) -> usize {
+        let notes = self.chronicle.as_ref().map_or(0, |chronicle| chronicle.len());
+        400 * self.m.knowledge.sources.len()
+            + 30 * self.m.board.store.used()
+            + 300 * self.agenda.len()
+            + 40 * notes
+            + 2 * self.m.heap.weight()
     }
 
     /// Stops the plans that are still running, and says what they were waiting for.
@@ -176,16 +233,10 @@ impl Agent {
     }
 
     /// Adds the declared objects in one commit. One that reads a later one is tried again after that.
-    fn load_objects(&mut self, k: &Knowledge) -> Fallible<()> {
-        let mut unfinished = Vec::new();
-        for named in &k.program.objects {
-            let (size, serial) = (k.program[named.class].size, self.m.next_stamp());
-            let Some(object) = self.m.board.store.allocate(named.class, size, serial) else {
-                return fault(named.span, "the blackboard is full");
-            };
-            self.m.transaction.deeds.push(Deed::Add(object));
-            unfinished.push((object, named));
-        }
+    pub(crate) fn load_objects(&mut self, k: &Knowledge, which: Vec<usize>) -> Fallible<()> {
+        let mut unfinished: Vec<_> =
+            which.into_iter().map(|index| (k.layout.objects[index], &k.program.objects[index])).collect();
+        self.m.transaction.deeds.extend(unfinished.iter().map(|(object, _)| Deed::Add(*object)));
         while !unfinished.is_empty() {
             let (mut progress, mut problem) = (false, None);
             for (object, named) in std::mem::take(&mut unfinished) {
@@ -224,42 +275,11 @@ impl Agent {
             }
         }
         problem?;
-        let (offsets, values): (Vec<u32>, Vec<Value>) = (0..size).zip(self.m.fields_of(object)).unzip();
-        if let Some(other) = self.m.find_by_key(named.class, &offsets, &values)? {
+        if let Some(other) = self.m.holder_of_key(object)? {
             return fault(named.span, format!("`{}` has the same key as `{}`", named.name, self.m.show(other.into())));
         }
         self.m.board.list(&k.program, object);
         *progress = true;
         Ok(())
-    }
-}
-
-impl Machine {
-    /// An action as a sentence, with the variables that the sentence does not show.
-    pub(crate) fn show_binding(&self, source: &Source, frame: &[Value]) -> String {
-        let action = &self.knowledge.program[source.action];
-        let variables =
-            action.sources[source.index].variables.iter().filter(|(_, slot)| *slot as usize >= action.parameters.len());
-        let variables: Vec<String> =
-            variables.map(|(name, slot)| format!("{name} = {}", self.show_briefly(frame[*slot as usize]))).collect();
-        let sentence = action.sentence(|parameter| self.show_briefly(frame[parameter]));
-        if variables.is_empty() {
-            format!("`{sentence}`")
-        } else {
-            format!("`{sentence}`, with {}", variables.join(", "))
-        }
-    }
-
-    fn show_briefly(&self, value: Value) -> String {
-        let mut text = self.show(value);
-        if let Some((cut, _)) = text.char_indices().nth(80) {
-            text.replace_range(cut.., "…");
-        }
-        text
-    }
-
-    /// For an error: what was being done with a binding.
-    pub(crate) fn doing(&self, verb: &str, source: &Source, frame: &[Value]) -> String {
-        format!("while {verb} {}", self.show_binding(source, frame))
     }
 }

@@ -3,7 +3,7 @@
 use crate::agent::Agent;
 use crate::blackboard::Flag;
 use crate::knowledge::Knowledge;
-use crate::timers::Timer;
+
 use crate::value::{Kind, Value};
 
 /// The least garbage that is worth a collection, in words. It keeps a small agent's arena in the cache.
@@ -37,15 +37,16 @@ impl Agent {
         self.forget_events(k);
         let mut roots: Vec<Value> = self.agenda.values().chain(self.lifetimes.values()).collect();
         self.plans.values(&mut roots);
+        if let Some(chronicle) = &mut self.chronicle {
+            let scheduled = self.m.timers.events().map(|event| self.m.board.store.serial(event));
+            chronicle.prune(&self.m, self.agenda.stamps().chain(self.plans.stamps()).chain(scheduled));
+            chronicle.values(&mut roots);
+        }
+        roots.extend(self.inquiry.iter().flat_map(|inquiry| inquiry.values()));
         roots.extend(
             self.m.stacked_values().into_iter().chain(k.layout.objects.iter().map(|object| Value::from(*object))),
         );
-        roots.extend(
-            self.m
-                .timers
-                .iter()
-                .filter_map(|timer| if let Timer::Event(event) = timer { Some(Value::from(event)) } else { None }),
-        );
+        roots.extend(self.m.timers.events().map(Value::from));
         let (root_count, mut marks) = (roots.len(), self.m.heap.marks());
         let mut object = None;
         loop {

@@ -5,6 +5,7 @@ use crate::blackboard::Flag;
 use crate::dependency::{Subscription, Topic, Volatility, Watcher};
 use crate::error::Fallible;
 use crate::executor::{Deed, Machine, Transaction};
+use crate::explain::Deed as Noted;
 use crate::knowledge::{Channel, Knowledge, Listener, Part, Reaction};
 use crate::timers::{Timer, deadline};
 use crate::trace::Event;
@@ -19,7 +20,7 @@ pub struct Aftermath {
     triggers: Vec<(u64, u32, Object)>,
     changed: bool,
     /// Something changed that readers had trusted not to.
-    betrayed: bool,
+    pub betrayed: bool,
 }
 
 /// An object or event that arrived, changed or went.
@@ -50,7 +51,8 @@ impl Agent {
                 }
                 Deed::Emit { event, after: None } => self.commit_event(k, event),
                 Deed::Emit { event, after: Some(after) } => {
-                    _ = self.m.timers.set(deadline(self.m.now, after), Timer::Event(event))
+                    self.note(self.m.board.store.serial(event), |_| Noted::Scheduled(event));
+                    self.m.timers.set(deadline(self.m.now, after), Timer::Event(event));
                 }
                 Deed::Print(text) => self.output(Event::Printed { text }),
                 Deed::Lifetime(lifetime) => self.lifetimes.begin(&mut self.m, *lifetime),
@@ -73,13 +75,16 @@ impl Agent {
         if !self.aftermath.triggers.is_empty() {
             self.fire_triggers(k)?;
         }
-        self.agenda.drain_timed(&mut self.m, k)
+        self.agenda.drain_timed(&mut self.m, k)?;
+        self.inquire_after_commit(k);
+        Ok(())
     }
 
     fn commit_addition(&mut self, k: &Knowledge, object: Object) {
         self.m.board.store.set_flag(object, Flag::Touched, false);
         if self.m.board.is_live(object) {
             let news = News { object, stamp: self.m.board.store.serial(object), before: &[] };
+            self.note(news.stamp, |_| Noted::Added(object));
             self.note_membership(k, news);
             self.announce(k, Channel::Arrival, news);
             if self.traces(k, object) {
@@ -95,6 +100,7 @@ impl Agent {
     fn commit_event(&mut self, k: &Knowledge, event: Object) {
         let class = self.m.board.store.class(event);
         let news = News { object: event, stamp: self.m.board.store.serial(event), before: &[] };
+        self.note(news.stamp, |_| Noted::Emitted(event));
         self.trace(|agent| Event::Emitted { event: agent.m.show_with_fields(event) });
         if k.program[class].kind == (ClassKind::Event { output: true }) {
             self.output(Event::Output { json: self.m.record_json(event) });
@@ -128,6 +134,19 @@ impl Agent {
                     to: m.show(new),
                 });
             }
+        }
+        if changed || !self.m.board.is_live(object) {
+            self.note(news.stamp, |m| {
+                let values = (0..).zip(&k.program[class].members).map(|(index, member)| {
+                    let offset = k.program[member.field].offset;
+                    (index, news.before[offset as usize], m.board.store.get(object, offset))
+                });
+                if m.board.is_live(object) {
+                    Noted::Changed(object, values.filter(|(_, old, new)| old != new).collect())
+                } else {
+                    Noted::Removed(object)
+                }
+            });
         }
         if !self.m.board.is_live(object) {
             self.note_membership(k, news);
@@ -239,6 +258,7 @@ impl Agent {
         for clauses in triggers.chunk_by(same_action) {
             let mut seen = (clauses.len() > 1).then(HashSet::default);
             for &(stamp, lane, cause) in clauses {
+                self.inquire_before_trigger(k, &k.sources[lane as usize], Some(cause));
                 self.agenda.trigger(&mut self.m, k, &k.sources[lane as usize], Some(cause), stamp, seen.as_mut())?;
             }
         }

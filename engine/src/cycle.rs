@@ -5,11 +5,12 @@ use crate::control_plan::{NodeKey, Origin};
 use crate::dependency::Topic;
 use crate::error::{Error, Fallible, Interruption};
 use crate::executor::{Flow, Statement};
+use crate::explain::{Actor, Deed, Moment};
 use crate::input::{Feed, Upcoming};
 use crate::knowledge::{Body, Knowledge, Source};
-use crate::scheduler::Possible;
+use crate::scheduler::{Possible, Rank};
 use crate::timers::{Timer, deadline};
-use crate::trace::Event;
+use crate::trace::{Choice, Event};
 use crate::value::Value;
 use opportune_lang::ir::{ClassId, Micros};
 
@@ -32,6 +33,15 @@ pub enum Progress {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Turn {
+    Executed,
+    /// A record was taken, or the clock jumped.
+    Perceived,
+    Starved,
+    Ended(Ending),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     /// There is nothing left to do.
     Idle,
@@ -44,8 +54,8 @@ pub enum Ending {
 pub(crate) struct Perception {
     /// The records timed at 0s have waited long enough.
     opened: bool,
-    /// `input-ended` has been emitted.
-    ended: bool,
+    /// When `input-ended` was emitted.
+    pub ended: Option<Moment>,
     /// Steps 1 and 2 have left nothing to do, and nothing has happened since.
     pub settled: bool,
     /// Room for the offsets and values of one record.
@@ -60,9 +70,14 @@ impl Agent {
     pub fn advance(&mut self, feed: &mut dyn Feed, horizon: Horizon) -> Result<Progress, Error> {
         let knowledge = self.m.knowledge.clone();
         for _ in 0..STRETCH {
-            let progress = self.turn(&knowledge, feed, horizon)?;
-            if progress != Progress::Paused || self.has_entries() {
-                return Ok(progress);
+            match (self.turn(&knowledge, feed, horizon)?, horizon.until) {
+                (Turn::Ended(Ending::Until), Some(until)) if until > self.m.now => {
+                    self.attempt(|agent, k| agent.move_clock(k, until))?
+                }
+                (Turn::Ended(ending), _) => return Ok(Progress::Ended(ending)),
+                (Turn::Starved, _) => return Ok(Progress::Starved),
+                _ if self.has_entries() => break,
+                _ => {}
             }
         }
         Ok(Progress::Paused)
@@ -70,22 +85,25 @@ impl Agent {
 
     /// One cycle, or else one record or one jump of the clock.
     #[inline]
-    fn turn(&mut self, k: &Knowledge, feed: &mut dyn Feed, horizon: Horizon) -> Result<Progress, Error> {
+    pub(crate) fn turn(&mut self, k: &Knowledge, feed: &mut dyn Feed, horizon: Horizon) -> Result<Turn, Error> {
         if !self.settle(k, feed)? {
-            return Ok(Progress::Starved);
+            return Ok(Turn::Starved);
         }
         if self.halted {
-            return Ok(Progress::Ended(Ending::Halted));
+            return Ok(Turn::Ended(Ending::Halted));
         }
         if horizon.cycles.is_some_and(|last| self.statistics.cycles >= last) {
-            return Ok(Progress::Ended(Ending::Cycles));
+            return Ok(Turn::Ended(Ending::Cycles));
         }
-        let progress = match self.choose(k).map_err(|error| self.error(*error))? {
-            Some((chosen, _)) => self.execute(k, chosen).map(|()| Progress::Paused).map_err(|error| self.error(*error)),
+        let turn = match self.choose(k).map_err(|error| self.error(*error))? {
+            Some((chosen, rank)) => {
+                self.execute(k, chosen, rank).map(|()| Turn::Executed).map_err(|error| self.error(*error))
+            }
             None => self.wait(k, feed, horizon.until),
         };
-        self.perception.settled = matches!(progress, Ok(Progress::Starved | Progress::Ended(_)));
-        progress
+        self.perception.settled = matches!(turn, Ok(Turn::Starved | Turn::Ended(_)));
+        self.statistics.turns += u64::from(!self.perception.settled);
+        turn
     }
 
     /// Steps 1 and 2, until nothing moves. Says whether it got there; if not, the feed has kept it waiting.
@@ -117,7 +135,8 @@ impl Agent {
             match timer {
                 Timer::Expiry(row) => {
                     let source = &k.sources[self.agenda.binding(row).0 as usize];
-                    self.agenda.spend(&mut self.m, source, row, false);
+                    self.inquire_after_spending(k, source, |agent| agent.agenda.binding(row).1.to_vec(), true);
+                    self.agenda.spend(&mut self.m, source, row, true);
                 }
                 Timer::Ripening(row) => self.agenda.ripen(k, row),
                 Timer::Tick { lane, period } => {
@@ -126,11 +145,21 @@ impl Agent {
                     }
                     if !self.agenda.has_pending(lane) {
                         let stamp = self.m.next_stamp();
+                        self.act_as(|_| Actor::Ticker);
+                        self.note(stamp, |_| Deed::Ticked);
+                        self.inquire_before_trigger(k, &k.sources[lane as usize], None);
                         self.agenda.trigger(&mut self.m, k, &k.sources[lane as usize], None, stamp, None)?;
+                        self.inquire_after_commit(k);
                     }
                 }
-                Timer::Event(event) => self.m.send(event, None),
-                Timer::Removal(object) => self.m.remove(object),
+                Timer::Event(event) => {
+                    self.act_as(|agent| Actor::Timer("after", agent.m.board.store.serial(event)));
+                    self.m.send(event, None);
+                }
+                Timer::Removal(object) => {
+                    self.act_as(|agent| Actor::Timer("lasting", agent.m.board.store.serial(object)));
+                    self.m.remove(object);
+                }
                 Timer::Step(step) => self.plans.mark(step),
                 Timer::Request(step) => self.wake_step(step),
                 Timer::Free => {
@@ -148,7 +177,7 @@ impl Agent {
             match feed.peek() {
                 Upcoming::At(time) if time <= self.m.now => {
                     self.statistics.late_records += u64::from(time < self.m.now);
-                    self.take(k, feed.take())?;
+                    self.take_next(k, feed)?;
                     self.collect_if_due(k);
                 }
                 upcoming => return Ok(upcoming != Upcoming::Pending),
@@ -157,20 +186,21 @@ impl Agent {
     }
 
     /// With nothing to execute: takes a record, or moves the clock.
-    fn wait(&mut self, k: &Knowledge, feed: &mut dyn Feed, until: Option<Micros>) -> Result<Progress, Error> {
+    fn wait(&mut self, k: &Knowledge, feed: &mut dyn Feed, until: Option<Micros>) -> Result<Turn, Error> {
         let is_free = self.busy.is_none();
         let next_record = match feed.peek() {
-            Upcoming::Pending if is_free || feed.is_timed() => return Ok(Progress::Starved),
-            Upcoming::Untimed if is_free => return self.take(k, feed.take()).map(|()| Progress::Paused),
+            Upcoming::Pending if is_free || feed.is_timed() => return Ok(Turn::Starved),
+            Upcoming::Untimed if is_free => return self.take_next(k, feed).map(|()| Turn::Perceived),
             Upcoming::At(time) if time <= self.m.now => {
                 self.perception.opened = true;
-                return Ok(Progress::Paused);
+                return Ok(Turn::Perceived);
             }
-            Upcoming::End if is_free && !self.perception.ended => {
-                self.perception.ended = true;
+            Upcoming::End if is_free && self.perception.ended.is_none() => {
+                self.perception.ended = Some(self.moment());
+                self.act_as(|_| Actor::Program);
                 return self
                     .signal(k, ClassId::INPUT_ENDED)
-                    .map(|()| Progress::Paused)
+                    .map(|()| Turn::Perceived)
                     .map_err(|error| self.error(*error));
             }
             Upcoming::At(time) => Some(time),
@@ -178,13 +208,12 @@ impl Agent {
         };
         let is_alive = until.is_some() || next_record.is_some() || !self.m.timers.only_ticks();
         let Some(next) = self.m.timers.next_time().into_iter().chain(next_record).min().filter(|_| is_alive) else {
-            return Ok(Progress::Ended(Ending::Idle));
+            return Ok(Turn::Ended(Ending::Idle));
         };
-        let time = until.map_or(next, |until| next.min(until));
-        if time <= self.m.now {
-            return Ok(Progress::Ended(Ending::Until));
+        if until.is_some_and(|until| next > until) {
+            return Ok(Turn::Ended(Ending::Until));
         }
-        self.move_clock(k, time).map(|()| Progress::Paused).map_err(|error| self.error(*error))
+        self.move_clock(k, next).map(|()| Turn::Perceived).map_err(|error| self.error(*error))
     }
 
     pub(crate) fn move_clock(&mut self, k: &Knowledge, time: Micros) -> Fallible<()> {
@@ -196,10 +225,11 @@ impl Agent {
     }
 
     /// Step 4.
-    fn execute(&mut self, k: &Knowledge, chosen: Possible) -> Fallible<()> {
+    pub(crate) fn execute(&mut self, k: &Knowledge, chosen: Possible, rank: Rank) -> Fallible<()> {
         self.statistics.cycles += 1;
         (self.m.rounds, self.m.adoptions) = (0, 0);
-        let choice = if self.tracing || k.uses_rationale { Some(self.explain(k, chosen)?) } else { None };
+        let stamp = k.preferred(rank.recency);
+        let choice = (self.tracing || k.uses_rationale).then(|| self.account_for(k, chosen, stamp)).transpose()?;
         let (lane, frame) = match chosen {
             Possible::Row(row) => self.agenda.binding(row),
             Possible::Offer(step) => self.plans.offered(step),
@@ -207,19 +237,21 @@ impl Agent {
         let source = &k.sources[lane as usize];
         self.statistics.executions[source.action.index()] += 1;
         let outer = self.m.enter(frame, source.slots);
+        self.act_as(|agent| Actor::action(k, source, agent.m.frame(source.slots), stamp, None));
+        self.inquire_after_spending(k, source, |agent| agent.m.frame(source.binding_slots).to_vec(), false);
         let (waited, origin) = match chosen {
             Possible::Offer(step) => (self.plans.accept_offer(&mut self.m, step), Origin::Request(step)),
             Possible::Row(row) => {
                 let waited = self.m.now - self.agenda.since(row);
-                let remembered = self.agenda.spend(&mut self.m, source, row, matches!(source.body, Body::Plan { .. }));
+                let remembered = self.agenda.spend(&mut self.m, source, row, false);
                 (waited, if remembered { Origin::Row(row) } else { Origin::Other })
             }
         };
         let request = if let Possible::Offer(step) = chosen { Some(step) } else { None };
         if let Some(mut choice) = choice {
-            choice.runner_up = self.runner_up(k);
+            choice.runner_up = self.runner_up(k, (source.immediate, rank));
             self.m.rationale = choice.rationale();
-            self.trace(|_| Event::Executed(Box::new(choice)));
+            self.trace(|_| Event::Executed(choice));
         }
         let done = self.counting_focuses(k, source.action).and_then(|counted| match &source.body {
             Body::Effect(effect) => self.execute_effect(k, source, effect, request, counted),
@@ -232,6 +264,20 @@ impl Agent {
         let done = done.map_err(|error| error.during(|| context(self)));
         self.m.leave(outer);
         done
+    }
+
+    /// The choice as the trace has it, while the action is still on the agenda.
+    #[cold]
+    fn account_for(&mut self, k: &Knowledge, chosen: Possible, stamp: u64) -> Fallible<Box<Choice>> {
+        let mut choice = Box::new(self.explain(k, chosen)?);
+        if let Some(chronicle) = self.chronicle.as_ref().filter(|_| self.tracing) {
+            choice.causes = chronicle.causes(&self.m, stamp);
+        }
+        if let Some((_, limit)) = self.sampling.filter(|(every, _)| self.statistics.cycles.is_multiple_of(*every)) {
+            // The run itself may never come upon an error in a rival, so looking must not stop it.
+            choice.agenda = self.list_agenda(k, limit).ok();
+        }
+        Ok(choice)
     }
 
     #[inline]
@@ -251,6 +297,7 @@ impl Agent {
                 self.m.undo();
                 let Interruption::Failure(_, reason) = *interruption else { return Err(interruption) };
                 self.trace(|_| Event::Failed { reason: reason.clone() });
+                self.inquire_after_failure(&reason);
                 self.count_over(&counted);
                 match request {
                     Some(step) => self.fail_alternative(k, step, reason)?,

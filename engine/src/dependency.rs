@@ -117,6 +117,11 @@ impl Subscriptions {
         Ticket(self.tickets)
     }
 
+    /// Makes sure that no ticket of the other is given out again.
+    pub fn skip_tickets_of(&mut self, other: &Self) {
+        self.tickets = other.tickets;
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.count == 0

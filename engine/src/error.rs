@@ -83,3 +83,14 @@ pub enum Error {
     /// The record that was taken last does not fit the program. Nothing was changed.
     Input(crate::Rejection),
 }
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Error::Run(error) => f.write_str(&error.message),
+            Error::Input(rejection) => f.write_str(&rejection.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

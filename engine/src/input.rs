@@ -4,6 +4,7 @@ use crate::agent::Agent;
 use crate::datum::Datum;
 use crate::error::{Error, Interruption};
 use crate::executor::Machine;
+use crate::explain::{Actor, Moment};
 use crate::knowledge::Knowledge;
 use crate::value::Value;
 use compact_str::CompactString;
@@ -44,7 +45,7 @@ pub trait Feed {
     fn peek(&mut self) -> Upcoming;
 
     /// The record that [`Self::peek`] has announced.
-    fn take(&mut self) -> Record<'_>;
+    fn take(&mut self, moment: Moment) -> Record<'_>;
 }
 
 pub struct NoInput;
@@ -58,7 +59,7 @@ impl Feed for NoInput {
         Upcoming::Nothing
     }
 
-    fn take(&mut self) -> Record<'_> {
+    fn take(&mut self, _: Moment) -> Record<'_> {
         unreachable!("no record is ever announced")
     }
 }
@@ -68,13 +69,22 @@ impl Agent {
     pub fn submit(&mut self, record: Record) -> Result<(), Error> {
         let knowledge = self.m.knowledge.clone();
         self.perception.settled = false;
+        self.act_as(|_| Actor::Fact);
         self.take(&knowledge, record)?;
         self.collect_if_due(&knowledge);
         Ok(())
     }
 
+    /// Takes the record that the feed has announced.
     #[inline]
-    pub(crate) fn take(&mut self, k: &Knowledge, Record { class: id, fields }: Record) -> Result<(), Error> {
+    pub(crate) fn take_next(&mut self, k: &Knowledge, feed: &mut dyn Feed) -> Result<(), Error> {
+        self.statistics.records += 1;
+        self.act_as(|agent| Actor::Record(agent.statistics.records));
+        self.take(k, feed.take(self.moment()))
+    }
+
+    #[inline]
+    fn take(&mut self, k: &Knowledge, Record { class: id, fields }: Record) -> Result<(), Error> {
         let class = &k.program[id];
         let (mut offsets, mut values) = std::mem::take(&mut self.perception.fields);
         offsets.clear();

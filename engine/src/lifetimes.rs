@@ -4,11 +4,15 @@ use crate::agent::Agent;
 use crate::dependency::{Subscription, Ticket, Watcher};
 use crate::error::Fallible;
 use crate::executor::{Lifetime, Machine};
+use crate::explain::Actor;
 use crate::knowledge::Knowledge;
+use crate::reload::Mover;
 use crate::timers::{Timer, TimerKey, deadline};
 use crate::value::{Object, Value};
 use foldhash::HashMap;
+use opportune_lang::ir::{Expr, ExprKind, Node};
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 #[derive(Clone, Default)]
 pub struct Lifetimes {
@@ -57,6 +61,34 @@ impl Lifetimes {
         self.limited.iter().map(|(object, (.., ticket))| (Watcher::Lifetime(*object), *ticket))
     }
 
+    /// The same lifetimes, for a new program that has the same `until` conditions.
+    pub fn moved(&self, k: &Knowledge, mover: &mut Mover) -> Result<Self, String> {
+        let mut untils = HashMap::default();
+        k.program.walk(&mut |node| {
+            if let Node::Expr(Expr { kind: ExprKind::Add(add), .. }) = node {
+                untils.extend(
+                    add.until
+                        .as_ref()
+                        .map(|until| k.compiler().until(until))
+                        .map(|until| (until.print.clone(), Arc::new(until))),
+                );
+            }
+        });
+        let mut moved = Self::default();
+        for (old, (lifetime, timer, ticket)) in &self.limited {
+            let Some(object) = mover.required(*old) else { continue };
+            let until = lifetime.until.as_ref().map(|(until, frame)| match untils.get(&until.print).filter(|_| !mover.mapping.retyped) {
+                Some(until) => Ok((until.clone(), mover.values(frame).into())),
+                None => Err(format!("`{}` waits for an `until` that the new program does not have; remove it, or add it again with `lasting`", mover.old.show((*old).into()))),
+            });
+            moved.limited.insert(
+                object,
+                (Lifetime { object, lasting: lifetime.lasting, until: until.transpose()? }, *timer, *ticket),
+            );
+        }
+        Ok(moved)
+    }
+
     pub fn values(&self) -> impl Iterator<Item = Value> {
         self.limited.values().flat_map(|(lifetime, ..)| &lifetime.until).flat_map(|(_, frame)| frame.iter().copied())
     }
@@ -71,10 +103,11 @@ impl Agent {
             else {
                 continue;
             };
-            let holds = self.m.in_frame(frame, 0, |m| m.tracked(|m| until.holds(m)));
+            let holds = self.m.in_frame(frame, 0, |m| m.tracked(|m| until.query.holds(m)));
             if holds.map_err(|error| {
                 error.during(|| vec![format!("while testing the `until` of `{}`", self.m.show_with_fields(object))])
             })? {
+                self.act_as(|agent| Actor::Timer("until", agent.m.board.store.serial(object)));
                 self.m.remove(object);
                 self.commit(k)?;
             } else {

@@ -1,16 +1,20 @@
-//! Runs the statements and commands of a test against an agent.
+//! Runs the statements and commands of a test, or of a prompt, against an agent.
 
 use crate::agent::Agent;
-use crate::cycle::{Ending, Horizon, Progress};
+use crate::cycle::{Ending, Horizon, Progress, Turn};
 use crate::error::{Error, Fallible, fault};
-use crate::input::NoInput;
+use crate::explain::{Actor, diagnose};
+use crate::input::Feed;
 use crate::knowledge::Knowledge;
 use crate::scheduler::{Possible, thousandths};
 use crate::timers::deadline;
 use crate::trace::{Choice, Entry, Event, Rating, quoted};
 use crate::value::Value;
-use opportune_lang::Span;
-use opportune_lang::ir::{self, Command, CommandKind, ConjunctKind, Expectation, ExprKind, Operator};
+use opportune_lang::diagnostic::counted;
+use opportune_lang::ir::{self, Command, CommandKind, Expectation, Micros, Seconds};
+use opportune_lang::{Diagnostic, Span};
+use std::collections::VecDeque;
+use std::sync::Arc;
 
 /// An `expect` that did not hold.
 #[derive(Debug, Clone, PartialEq)]
@@ -20,65 +24,129 @@ pub struct Mismatch {
     pub found: String,
 }
 
-/// An agent under test, with the test's variables.
+impl Mismatch {
+    pub fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error(self.span, format!("expected: {}\nfound:    {}", self.expected, self.found))
+    }
+}
+
+/// An agent, with the variables of the commands.
 #[derive(Clone)]
 pub struct Session {
     pub agent: Agent,
-    /// All that the agent has recorded.
+    /// What the agent has recorded and the caller has not taken.
     pub entries: Vec<Entry>,
-    /// How many of the entries an `expect printed` has accounted for.
-    checked: usize,
+    /// The last lines since `expect printed`, and how many came before those.
+    printed: (VecDeque<Arc<str>>, usize),
     /// A `run` that takes more cycles is taken to be endless.
-    most_cycles: u64,
+    pub most_cycles: u64,
 }
+
+/// No `expect printed` lists more lines.
+const MOST_LINES: usize = 20_000;
 
 /// What was expected, and what was found.
 type Difference = Option<(String, String)>;
 
 impl Session {
-    /// `slots` is how many variables the commands have.
-    pub fn new(mut agent: Agent, slots: u32, most_cycles: u64) -> Self {
-        agent.m.enter(&[], slots);
-        Self { agent, entries: Vec::new(), checked: 0, most_cycles }
+    pub fn new(agent: Agent, most_cycles: u64) -> Self {
+        Self { agent, entries: Vec::new(), printed: Default::default(), most_cycles }
     }
 
-    pub fn run(&mut self, command: &Command) -> Result<Option<Mismatch>, Error> {
+    /// The session with another agent, which continues this one.
+    pub fn continued_by(&self, agent: Agent) -> Self {
+        Self { printed: self.printed.clone(), ..Self::new(agent, self.most_cycles) }
+    }
+
+    pub(crate) fn snapshot(&self) -> Self {
+        let mut agent = self.agent.clone();
+        agent.tracing = false;
+        self.continued_by(agent)
+    }
+
+    /// Makes room for so many variables.
+    pub fn reserve(&mut self, slots: u32) {
+        self.agent.m.reserve(slots);
+    }
+
+    /// The lines printed since the last `expect printed`, unless there are too many to keep.
+    pub fn printed(&self) -> Option<Vec<&str>> {
+        (self.printed.1 == 0).then(|| self.printed.0.iter().map(|line| &**line).collect())
+    }
+
+    /// Takes the agent's entries, whatever the result.
+    #[inline]
+    fn gather<T>(&mut self, result: T) -> T {
+        for entry in self.agent.entries() {
+            if let Event::Printed { text } = &entry.event {
+                let (lines, dropped) = &mut self.printed;
+                lines.extend(text.split('\n').map(Arc::from));
+                *dropped += lines.drain(..lines.len().saturating_sub(MOST_LINES)).count();
+            }
+            self.entries.push(entry);
+        }
+        result
+    }
+
+    /// Steps 1 and 2 of the cycle.
+    pub fn settle(&mut self, feed: &mut dyn Feed) -> Result<(), Error> {
         let k = self.agent.knowledge().clone();
-        let difference = self.agent.settle(&k, &mut NoInput).and_then(|_| self.command(command));
-        self.entries.extend(self.agent.entries());
-        Ok(difference?.map(|(expected, found)| Mismatch { span: command.span, expected, found }))
+        let settled = self.agent.settle(&k, feed);
+        self.gather(settled).map(|_| ())
     }
 
-    fn command(&mut self, command: &Command) -> Result<Difference, Error> {
+    /// One turn, and the settling after it.
+    pub(crate) fn turn(&mut self, feed: &mut dyn Feed, until: Option<Micros>) -> Result<Turn, Error> {
+        let k = self.agent.knowledge().clone();
+        let turn = self
+            .agent
+            .turn(&k, feed, Horizon { until, cycles: None })
+            .and_then(|turn| self.agent.settle(&k, feed).map(|_| turn));
+        self.gather(turn)
+    }
+
+    pub fn run(&mut self, command: &Command, feed: &mut dyn Feed) -> Result<Option<Mismatch>, Error> {
+        self.settle(feed)?;
+        let difference = self.command(command, feed);
+        Ok(self.gather(difference)?.map(|(expected, found)| Mismatch { span: command.span, expected, found }))
+    }
+
+    /// Runs a `let` that only loads a variable, as no part of the run.
+    pub fn load(&mut self, command: &Command) -> Result<(), Error> {
+        let CommandKind::Statement(statement) = &command.kind else { return Ok(()) };
+        self.agent.attempt(|agent, k| k.compiler().statement(statement)(&mut agent.m).map(|_| ()))
+    }
+
+    /// How far a `step` or a `run` goes from now.
+    pub fn horizon(&mut self, command: &Command) -> Result<Option<Horizon>, Error> {
+        let (cycles, now) = (self.agent.statistics.cycles, self.agent.now());
+        let mut amount = |expr: &Option<ir::Expr>| {
+            expr.as_ref().map(|expr| self.evaluate(expr).map(|value| value.as_int().max(0))).transpose()
+        };
+        Ok(match &command.kind {
+            CommandKind::Step(count) => {
+                Some(Horizon { until: None, cycles: Some(cycles.saturating_add(amount(count)?.unwrap_or(1) as u64)) })
+            }
+            CommandKind::Run(duration) => {
+                Some(Horizon { until: amount(duration)?.map(|duration| deadline(now, duration)), cycles: None })
+            }
+            _ => None,
+        })
+    }
+
+    fn command(&mut self, command: &Command, feed: &mut dyn Feed) -> Result<Difference, Error> {
         match &command.kind {
             CommandKind::Statement(statement) => self.agent.attempt(|agent, k| {
-                agent.perception.settled = false;
+                (agent.perception.settled, agent.m.rounds, agent.m.adoptions) = (false, 0, 0);
+                agent.act_as(|_| Actor::Prompt);
                 k.compiler().statement(statement)(&mut agent.m).inspect_err(|_| agent.m.undo())?;
                 agent.commit(k)
             })?,
-            CommandKind::Step(count) => {
-                let count =
-                    count.as_ref().map_or(Ok(1), |count| self.evaluate(count).map(|count| count.as_int().max(0)))?;
-                self.advance(Horizon {
-                    until: None,
-                    cycles: Some(self.agent.statistics.cycles.saturating_add(count as u64)),
-                })?;
+            CommandKind::Step(_) | CommandKind::Run(_) => self.advance(command, feed)?,
+            CommandKind::Choose(rank) => {
+                let number = self.evaluate(rank)?.as_int();
+                self.agent.attempt(|agent, k| choose(agent, k, number, rank.span))?;
             }
-            CommandKind::Run(duration) => {
-                let duration = duration.as_ref().map(|duration| self.evaluate(duration)).transpose()?;
-                let (until, most) =
-                    (duration.map(|duration| deadline(self.agent.now(), duration.as_int())), self.most_cycles);
-                let ending =
-                    self.advance(Horizon { until, cycles: Some(self.agent.statistics.cycles.saturating_add(most)) })?;
-                self.agent.attempt(|agent, k| match (ending, until) {
-                    (Ending::Cycles, _) => {
-                        fault(command.span, format!("this `run` has not ended after {most} cycles (`--max-cycles`)"))
-                    }
-                    (Ending::Idle, Some(until)) => agent.move_clock(k, until),
-                    _ => Ok(()),
-                })?;
-            }
-            CommandKind::Choose(rank) => self.agent.attempt(|_, _| fault(rank.span, "`choose` is for the REPL"))?,
             CommandKind::Expect(condition) => return self.agent.attempt(|agent, k| expect(agent, k, condition)),
             CommandKind::ExpectAction { expectation, sentence, rated } => {
                 let rated = rated
@@ -97,14 +165,23 @@ impl Session {
         self.agent.attempt(|agent, k| k.compiler().expression(expr).get(&mut agent.m))
     }
 
-    fn advance(&mut self, horizon: Horizon) -> Result<Ending, Error> {
-        loop {
-            let progress = self.agent.advance(&mut NoInput, horizon)?;
-            self.entries.extend(self.agent.entries());
-            if let Progress::Ended(ending) = progress {
-                return Ok(ending);
+    fn advance(&mut self, command: &Command, feed: &mut dyn Feed) -> Result<(), Error> {
+        let (asked, most) = (self.horizon(command)?.unwrap_or_default(), self.most_cycles);
+        let horizon =
+            Horizon { cycles: asked.cycles.or(Some(self.agent.statistics.cycles.saturating_add(most))), ..asked };
+        let ending = loop {
+            let progress = self.agent.advance(feed, horizon);
+            if let Progress::Ended(ending) = self.gather(progress)? {
+                break ending;
             }
-        }
+        };
+        self.agent.attempt(|agent, k| match (ending, asked.until) {
+            (Ending::Cycles, _) if asked.cycles.is_none() => {
+                fault(command.span, format!("this `run` has not ended after {most} cycles (`--max-cycles`)"))
+            }
+            (Ending::Idle, Some(until)) => agent.move_clock(k, until),
+            _ => Ok(()),
+        })
     }
 
     fn expect_printed(&mut self, lines: &[ir::Expr]) -> Result<Difference, Error> {
@@ -113,11 +190,8 @@ impl Session {
             let text = self.evaluate(line)?;
             expected.extend(self.agent.m.heap.text(text).split('\n').map(quoted));
         }
-        self.entries.extend(self.agent.entries());
-        let since = &self.entries[std::mem::replace(&mut self.checked, self.entries.len())..];
-        let texts =
-            since.iter().filter_map(|entry| if let Event::Printed { text } = &entry.event { Some(text) } else { None });
-        let found: Vec<String> = texts.flat_map(|text| text.split('\n')).map(quoted).collect();
+        let (found, dropped) = std::mem::take(&mut self.printed);
+        let found: Vec<String> = found.iter().map(|line| quoted(line)).collect();
         // A long list is shown from just before where the two part.
         let same = expected.iter().zip(&found).take_while(|(a, b)| a == b).count();
         let skipped = if expected.len().max(found.len()) > 12 { same.saturating_sub(2) } else { 0 };
@@ -131,53 +205,49 @@ impl Session {
                 before.into_iter().chain(shown).chain(after).collect::<Vec<_>>().join(", ")
             }
         };
-        Ok((expected != found).then(|| (show(&expected), show(&found))))
+        let shown = if dropped > 0 { format!("{} lines", dropped + found.len()) } else { show(&found) };
+        Ok((expected != found || dropped > 0).then(|| (show(&expected), shown)))
     }
 }
 
-/// Finds the first part of the condition that fails, and for a comparison the values on its sides.
-fn expect(agent: &mut Agent, k: &Knowledge, condition: &ir::Condition) -> Fallible<Difference> {
-    let mut holds = |count: usize| {
-        let prefix = ir::Condition { conjuncts: condition.conjuncts[..count].to_vec(), binds: condition.binds.clone() };
-        k.compiler().query(&prefix).first(&mut agent.m)
+/// Overrides the scheduler: runs the action of this rank among those that can run.
+fn choose(agent: &mut Agent, k: &Knowledge, number: i64, span: Span) -> Fallible<()> {
+    let number = usize::try_from(number).unwrap_or(0);
+    let (ready, _) = agent.ranked(k, number.max(1))?;
+    let Some(&(chosen, rank)) = number.checked_sub(1).and_then(|index| ready.get(index)) else {
+        return fault(
+            span,
+            if number == 0 {
+                "ranks start at 1".into()
+            } else {
+                format!("only {} can run", counted(ready.len(), "action"))
+            },
+        );
     };
-    if holds(condition.conjuncts.len())? {
+    match &agent.busy {
+        _ if agent.halted => fault(span, "the run has halted"),
+        Some(busy) if !agent.binding(k, chosen).0.immediate => {
+            fault(span, format!("the agent is busy until {}s; `run for` that long first", Seconds(busy.timer.time)))
+        }
+        _ => {
+            (agent.perception.settled, agent.statistics.turns) = (false, agent.statistics.turns + 1);
+            agent.execute(k, chosen, rank)
+        }
+    }
+}
+
+fn expect(agent: &mut Agent, k: &Knowledge, condition: &ir::Condition) -> Fallible<Difference> {
+    if k.compiler().query(condition).holds(&mut agent.m)? {
         return Ok(None);
     }
-    let mut held = 0;
-    while holds(held + 1)? {
-        held += 1;
-    }
-    holds(held)?;
-    let failed = &condition.conjuncts[held];
-    let mut value_of = |side: &ir::Expr| -> Fallible<Option<String>> {
-        let value = k.compiler().expression(side).get(&mut agent.m)?;
-        let (written, shown) = (k.files.quote(side.span), agent.m.show(value));
-        Ok((written != shown).then(|| format!("`{written}` is {shown}")))
-    };
-    let found = match &failed.kind {
-        ConjunctKind::Test(ir::Expr { kind: ExprKind::Binary(operator, left, right), .. })
-            if *operator != Operator::OrElse =>
-        {
-            [value_of(left)?, value_of(right)?].into_iter().flatten().collect::<Vec<_>>().join(", and ")
-        }
-        ConjunctKind::Test(ir::Expr { kind: ExprKind::Not(inner), .. }) => {
-            format!("`{}` holds", k.files.quote(inner.span))
-        }
-        ConjunctKind::Match { class, .. } => {
-            let extent = agent.m.board.extent(*class);
-            let some: Vec<String> =
-                extent.iter().take(3).map(|member| agent.m.show_with_fields(member.object)).collect();
-            match extent.len() {
-                0 => format!("there is no `{}`", k.program[*class].name),
-                1..=3 => format!("only {}", some.join(", ")),
-                count => format!("no match among {count}, such as {}", some.join(", ")),
-            }
-        }
-        _ => String::new(),
-    };
-    let found = if found.is_empty() { "it does not hold".into() } else { found };
-    Ok(Some((k.files.quote(failed.span), found)))
+    let diagnosis =
+        diagnose(&mut agent.m, k, &condition.conjuncts.iter().collect::<Vec<_>>(), &condition.binds, &[], &[])?;
+    Ok(diagnosis.map(|failed| {
+        (
+            failed.condition,
+            if failed.found.is_empty() { "it does not hold".into() } else { failed.found.join(", and ") },
+        )
+    }))
 }
 
 fn expect_action(

@@ -80,7 +80,14 @@ impl Timers {
         Some(timer)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Timer> {
-        self.pending.values().copied()
+    /// Replaces or drops each timer, in its place.
+    pub fn rewrite(&mut self, mut rewrite: impl FnMut(Timer) -> Option<Timer>) {
+        self.pending = self.pending.iter().filter_map(|(key, timer)| Some((*key, rewrite(*timer)?))).collect();
+        self.ticks = self.pending.values().filter(|timer| matches!(timer, Timer::Tick { .. })).count();
+    }
+
+    /// The events that are still to happen.
+    pub fn events(&self) -> impl Iterator<Item = Object> {
+        self.pending.values().filter_map(|timer| if let Timer::Event(event) = timer { Some(*event) } else { None })
     }
 }

@@ -1,5 +1,7 @@
 //! The one stream of records that a run leaves: its output and, on request, all that it did.
 
+use crate::explain::{AgendaView, Cause};
+use crate::scheduler::Rank;
 use opportune_lang::ir::{Micros, SECOND};
 use serde::{Serialize, Serializer};
 use std::fmt;
@@ -46,18 +48,25 @@ pub enum Event {
     Emitted {
         event: String,
     },
+    /// `decision` and `parent` are numbers that tell decisions apart.
     Adopted {
+        decision: u64,
+        parent: Option<u64>,
         plan: String,
     },
     Ended {
+        decision: u64,
         plan: String,
         outcome: String,
     },
     Focused {
+        decision: u64,
+        parent: Option<u64>,
         focus: String,
         weight: f64,
     },
     Unfocused {
+        decision: u64,
         focus: String,
     },
 }
@@ -72,18 +81,56 @@ pub struct Choice {
     /// What the rating is made of; parts worth nothing are left out.
     pub terms: Vec<Term>,
     pub runner_up: Option<Rival>,
+    /// What made it possible, and what led to that, if the agent keeps a chronicle.
+    #[serde(skip)]
+    pub causes: Vec<Cause>,
+    /// The agenda that it was chosen from, if that was asked for.
+    #[serde(skip)]
+    pub agenda: Option<AgendaView>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Term {
     pub source: String,
     pub worth: Rating,
+    /// If it is a match with a focus: that one's place among the active ones.
+    #[serde(skip)]
+    pub focus: Option<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Rival {
     pub sentence: String,
     pub rating: Rating,
+    #[serde(skip)]
+    pub margin: Margin,
+}
+
+/// What put one possible action before another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum Margin {
+    Immediate,
+    Rating(Rating),
+    Stamp,
+    Declaration,
+    MatchOrder,
+    /// The other was better, and the user chose.
+    Choice,
+}
+
+impl Margin {
+    /// Each is given with whether it is `immediate`.
+    pub(crate) fn between(first: (bool, Rank), second: (bool, Rank)) -> Self {
+        let (a, b) = (first.1, second.1);
+        match () {
+            () if first < second => Margin::Choice,
+            () if first.0 != second.0 => Margin::Immediate,
+            () if a.rating != b.rating => Margin::Rating(Rating(a.rating.saturating_sub(b.rating))),
+            () if a.recency != b.recency => Margin::Stamp,
+            () if a.precedence >> 32 != b.precedence >> 32 => Margin::Declaration,
+            () => Margin::MatchOrder,
+        }
+    }
 }
 
 /// In thousandths.
@@ -106,7 +153,7 @@ impl Choice {
     /// The rating with its parts, and what it beat.
     pub fn rationale(&self) -> String {
         let mut text = format!("rated {}", self.rating);
-        for (index, Term { source, worth }) in self.terms.iter().enumerate() {
+        for (index, Term { source, worth, .. }) in self.terms.iter().enumerate() {
             text += &match (self.terms.len(), index) {
                 (1, _) => format!(" for {source}"),
                 (_, 0) => format!(": {worth} for {source}"),
@@ -117,13 +164,16 @@ impl Choice {
             text += "; immediate";
         }
         match &self.runner_up {
-            Some(Rival { sentence, rating }) => format!("{text}; next best is {sentence}, rated {rating}"),
+            Some(Rival { sentence, rating, margin: Margin::Choice }) => {
+                format!("{text}; chosen by hand over {sentence}, rated {rating}")
+            }
+            Some(Rival { sentence, rating, .. }) => format!("{text}; next best is {sentence}, rated {rating}"),
             None => text + "; nothing else could run",
         }
     }
 }
 
-fn seconds<S: Serializer>(time: &Micros, serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn seconds<S: Serializer>(time: &Micros, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_f64(*time as f64 / SECOND as f64)
 }
 

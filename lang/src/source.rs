@@ -58,10 +58,15 @@ impl Sources {
         &self.file(span.file).text[span.range()]
     }
 
-    /// The span's text with each run of white space as one space, for quoting in a message.
+    /// The span's text with each run of white space as one space.
+    pub fn words(&self, span: Span) -> String {
+        self.text(span).split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Its first words, for quoting in a message.
     pub fn quote(&self, span: Span) -> String {
         const LONGEST: usize = 120;
-        let words = self.text(span).split_whitespace().collect::<Vec<_>>().join(" ");
+        let words = self.words(span);
         match words.char_indices().nth(LONGEST) {
             Some((cut, _)) => format!("{}…", &words[..cut]),
             None => words,

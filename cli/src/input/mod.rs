@@ -6,6 +6,7 @@ mod schema;
 mod table;
 
 use crate::{Stop, console, project};
+use opportune_engine::explain::Moment;
 use opportune_engine::{Datum, Feed, Knowledge, Record, Upcoming};
 use opportune_lang::ir::{ClassId, Micros};
 use schema::Schema;
@@ -41,6 +42,10 @@ impl Origin {
             return Err(format!("say what the rows of a table are, as in `reading={path}`"));
         }
         Ok(origin)
+    }
+
+    pub fn is_stdin(&self) -> bool {
+        self.path == Path::new("-")
     }
 
     fn has_extension(&self, extensions: &[&str]) -> bool {
@@ -128,7 +133,7 @@ pub struct Stream {
 
 impl Stream {
     pub fn open(origin: &Origin, knowledge: &Arc<Knowledge>, time_field: Option<String>) -> Result<Self, Stop> {
-        let is_stdin = origin.path == Path::new("-");
+        let is_stdin = origin.is_stdin();
         let name = if is_stdin { "standard input".into() } else { origin.path.display().to_string() };
         let open =
             || std::fs::File::open(&origin.path).map_err(|error| Stop::Problem(project::unreadable(&name, &error)));
@@ -207,7 +212,7 @@ impl Feed for Stream {
     }
 
     #[inline]
-    fn take(&mut self) -> Record<'_> {
+    fn take(&mut self, _: Moment) -> Record<'_> {
         let start = self.next.checked_sub(1).map_or(0, |previous| self.batch.records[previous].end);
         let record = &self.batch.records[self.next];
         (self.next, self.line) = (self.next + 1, Some(record.line));

@@ -8,7 +8,6 @@ use crate::matcher::{Query, Walk};
 use crate::value::{Object, Value};
 use foldhash::HashSet;
 use std::cell::Cell;
-use std::hash::{BuildHasher, Hash, Hasher};
 
 /// How many more candidates a seed tries once it has a binding. Most seeds are finished by then, which is cheaper
 /// than resuming them.
@@ -217,14 +216,21 @@ impl Agenda {
         Ok(())
     }
 
+    /// The row of a binding, or else the hash under which to keep one.
+    #[inline]
+    pub(super) fn row_with(&self, source: &Source, frame: &[Value]) -> Result<RowKey, u64> {
+        let hash = super::hash(&self.hasher, source, frame);
+        let is_same = |key: &RowKey| source.identity_of(&self.rows[*key].frame).eq(source.identity_of(frame));
+        self.lanes[source.lane as usize].known.find(hash, is_same).copied().ok_or(hash)
+    }
+
     /// Makes a row of the binding in the current frame unless it has one, and says whether it is on the agenda.
     fn found(&mut self, m: &mut Machine, k: &Knowledge, source: &Source) -> Fallible<bool> {
         let stamp = source.standing().map_or(Ok(0), |standing| standing.stamp(m))?;
-        let (frame, mut hasher) = (m.frame(source.binding_slots), self.hasher.build_hasher());
-        source.identity_of(frame).for_each(|value| value.hash(&mut hasher));
-        let is_same = |key: &RowKey| source.identity_of(&self.rows[*key].frame).eq(source.identity_of(frame));
-        let Some(&key) = self.lanes[source.lane as usize].known.find(hasher.finish(), is_same) else {
-            return self.admit(m, k, source, stamp, hasher.finish()).map(|_| true);
+        let frame = m.frame(source.binding_slots);
+        let key = match self.row_with(source, frame) {
+            Ok(key) => key,
+            Err(hash) => return self.admit(m, k, source, stamp, hash).map(|_| true),
         };
         let row = &mut self.rows[key];
         // An element of an `in` can move to another place in the order with no new stamp.

@@ -4,11 +4,13 @@
 //! revivals and rows only cover that set; a binding is found, and checked, when it could be the best.
 
 mod discovery;
+mod listing;
 mod ranking;
+mod reload;
 mod rows;
 
 use crate::dependency::Ticket;
-use crate::knowledge::Knowledge;
+use crate::knowledge::{Knowledge, Source};
 use crate::matcher::Order;
 use crate::scheduler::{Profile, Rank};
 use crate::timers::TimerKey;
@@ -19,6 +21,7 @@ use opportune_lang::ir::Micros;
 use slotmap::SlotMap;
 use smallvec::SmallVec;
 use std::collections::{BinaryHeap, VecDeque};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 slotmap::new_key_type! {
     pub struct RowKey;
@@ -33,7 +36,11 @@ struct Row {
     hash: u64,
     stamp: u64,
     state: State,
+    /// When it became possible, or else when it was spent and whether by expiring.
     since: Micros,
+    expired: bool,
+    /// Its own part of its rating, if it was last found able to run.
+    rating: Option<i64>,
     timing: Option<Box<Timing>>,
     /// Whatever could make it stop holding will wake it, under `ticket`.
     watched: bool,
@@ -142,6 +149,13 @@ pub struct Agenda {
     hasher: RandomState,
     /// Most rows go before the next comes, so one frame serves them all.
     spare_frame: Vec<Value>,
+}
+
+#[inline]
+fn hash(hasher: &RandomState, source: &Source, frame: &[Value]) -> u64 {
+    let mut hasher = hasher.build_hasher();
+    source.identity_of(frame).for_each(|value| value.hash(&mut hasher));
+    hasher.finish()
 }
 
 impl Lane {

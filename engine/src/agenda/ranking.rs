@@ -67,8 +67,9 @@ impl Agenda {
     }
 
     #[inline]
-    fn entry(&self, m: &Machine, k: &Knowledge, source: &Source, key: RowKey, rating: i64) -> Entry {
-        let row = &self.rows[key];
+    fn entry(&mut self, m: &Machine, k: &Knowledge, source: &Source, key: RowKey, rating: i64) -> Entry {
+        let row = &mut self.rows[key];
+        row.rating = Some(rating);
         let mut order = source.recheck.order_of(&row.frame, m);
         order.iter_mut().for_each(|mark| *mark = k.preferred(*mark));
         Entry { rating, recency: k.preferred(row.stamp), order, row: key, revision: row.revision }
@@ -154,7 +155,7 @@ impl Agenda {
     #[inline]
     fn rate(&mut self, m: &mut Machine, k: &Knowledge, source: &Source, key: RowKey) -> Fallible<Option<i64>> {
         let (row, variation) = (&mut self.rows[key], &self.lanes[source.lane as usize].profile.variation);
-        row.revision = row.revision.wrapping_add(1);
+        (row.revision, row.rating) = (row.revision.wrapping_add(1), None);
         if row.timing.as_ref().is_some_and(|timing| timing.ripening.is_some()) {
             return Ok(None);
         }

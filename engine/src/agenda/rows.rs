@@ -4,7 +4,7 @@ use super::{Agenda, Row, RowKey, State, Timing};
 use crate::dependency::Watcher;
 use crate::error::{Fallible, fault};
 use crate::executor::{Machine, Operand};
-use crate::knowledge::{Knowledge, Source, Trigger};
+use crate::knowledge::{Body, Knowledge, Source, Trigger};
 use crate::timers::{Timer, deadline};
 
 /// Whether it matters at which commit a possible action stops holding.
@@ -45,6 +45,8 @@ impl Agenda {
             stamp,
             state: State::Spent,
             since: 0,
+            expired: false,
+            rating: None,
             timing: None,
             watched: false,
             ticket: m.subscriptions.ticket(),
@@ -136,14 +138,15 @@ impl Agenda {
 
     /// Takes a row off the agenda because it runs or expires, and says whether it is remembered.
     #[inline]
-    pub fn spend(&mut self, m: &mut Machine, source: &Source, key: RowKey, as_plan: bool) -> bool {
+    pub fn spend(&mut self, m: &mut Machine, source: &Source, key: RowKey, expired: bool) -> bool {
         if source.standing().is_none() {
             self.discard(m, source, key);
             return false;
         }
         self.withdraw(m, source, key);
         let row = &mut self.rows[key];
-        if as_plan {
+        (row.since, row.expired) = (m.now, expired);
+        if !expired && matches!(source.body, Body::Plan { .. }) {
             row.state = State::Running { renewed: false };
         }
         if !row.watched {

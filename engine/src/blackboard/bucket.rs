@@ -38,6 +38,10 @@ impl Bucket {
         self.chunks.iter().flatten().copied()
     }
 
+    pub fn with_serial(&self, serial: u64) -> Option<Object> {
+        self.next(&mut self.seek(serial)).filter(|member| member.serial == serial).map(|member| member.object)
+    }
+
     /// The gap before the first member whose serial is at least `serial`.
     #[inline]
     pub fn seek(&self, serial: u64) -> Position {

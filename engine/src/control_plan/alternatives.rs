@@ -40,6 +40,8 @@ pub struct Alternative {
     /// It fits a `focus only`.
     pub favoured: bool,
     pub since: Micros,
+    /// When its `after` is over.
+    pub ripe: Micros,
     order: Order,
 }
 
@@ -55,6 +57,8 @@ pub struct Timing {
 #[derive(Default)]
 pub struct Ranking {
     pub best: Option<Alternative>,
+    /// Every alternative, if this starts as `Some`.
+    pub all: Option<Vec<Alternative>>,
     /// Of the timed alternatives that hold.
     pub timings: HashMap<Identity, Timing>,
     /// When the next of them ripens or expires.
@@ -66,7 +70,7 @@ impl Alternative {
         self.rating.saturating_add(self.matched)
     }
 
-    fn beats(&self, other: &Self) -> bool {
+    pub fn beats(&self, other: &Self) -> bool {
         (!self.waits, self.rank(), Reverse(self.lane), &self.order)
             > (!other.waits, other.rank(), Reverse(other.lane), &other.order)
     }
@@ -121,6 +125,7 @@ impl Compiler<'_> {
 
 impl RequestSite {
     /// Ranks the bindings that hold and fit, but for those that are `excluded`.
+    #[allow(clippy::too_many_arguments)]
     pub fn rank(
         &self,
         m: &mut Machine,
@@ -128,9 +133,9 @@ impl RequestSite {
         goal: &Goal,
         weight: f64,
         earlier: &HashMap<Identity, Timing>,
+        mut ranking: Ranking,
         excluded: impl Fn(&Source, &[Value]) -> bool,
     ) -> Fallible<Ranking> {
-        let mut ranking = Ranking::default();
         for candidate in &self.candidates {
             let source = &k.sources[candidate.lane as usize];
             let mut consider = |m: &mut Machine| {
@@ -149,8 +154,10 @@ impl RequestSite {
                     waits,
                     favoured: appraisal.favoured,
                     since: timing.since,
+                    ripe: timing.ripe,
                     order: candidate.bindings.order(m).into_iter().map(|mark| k.preferred(mark)).collect(),
                 };
+                ranking.all.iter_mut().for_each(|all| all.push(alternative.clone()));
                 if ranking.best.as_ref().is_none_or(|best| alternative.beats(best)) {
                     ranking.best = Some(alternative);
                 }
@@ -210,7 +217,8 @@ impl Machine {
             );
         }
         let goal = site.sentence.goal(self)?;
-        let Some(best) = site.rank(self, &k, &goal, 1.0, &HashMap::default(), |_, _| false)?.best else {
+        let Some(best) = site.rank(self, &k, &goal, 1.0, &HashMap::default(), Ranking::default(), |_, _| false)?.best
+        else {
             return fault(span, format!("no plan can start `{}` now: none both holds and fits", goal.show(self)));
         };
         let source = &k.sources[best.lane as usize];

@@ -40,6 +40,10 @@ pub enum Origin {
 }
 
 impl Machine {
+    pub fn decision_name(&self, decision: Object) -> &str {
+        self.heap.text(self.board.store.get(decision, DECISION_FIELDS[0]))
+    }
+
     /// An object for the action in the current frame. It is not on the blackboard yet.
     pub fn new_decision(&mut self, k: &Knowledge, id: ActionId, parent: Value, weight: Value) -> Fallible<Object> {
         let action = &k.program[id];
@@ -124,13 +128,18 @@ impl Agent {
                 (self.plans.adopted, 1)
             }
         };
-        self.plans.decisions.insert(adoption.decision, key);
+        let decision = adoption.decision;
+        self.plans.decisions.insert(decision, key);
         // The effect that started it may have weighed or stopped it already.
         let stopped = !self.m.board.is_live(adoption.decision);
         let node = &mut self.plans.nodes[key];
         (node.plan, node.weight) = (key, self.m.board.store.get(adoption.decision, WEIGHT).as_number());
         node.running = Some(Box::new(Running { adoption, root, depth, stopped, base: 0, counted: Vec::new() }));
-        self.trace(|agent| Event::Adopted { plan: agent.show_plan(k, key) });
+        self.trace(|agent| Event::Adopted {
+            decision: agent.m.board.store.serial(decision),
+            parent: agent.parent_of(decision),
+            plan: agent.show_plan(k, key),
+        });
         key
     }
 
@@ -140,6 +149,7 @@ impl Agent {
         let outcome = if running.stopped { Outcome::Stopped } else { outcome };
         let source = &k.sources[running.adoption.lane as usize];
         self.trace(|agent| Event::Ended {
+            decision: agent.m.board.store.serial(running.adoption.decision),
             plan: agent.show_plan(k, key),
             outcome: match &outcome {
                 Outcome::Succeeded | Outcome::Returned(_) => "succeeded".into(),
@@ -179,6 +189,10 @@ impl Agent {
         }
         let fields = [self.m.heap.new_text(&k.program[id].name), self.m.heap.new_text(reason)];
         self.transact(k, |m| m.emit(ClassId::PLAN_FAILED, &[0, 1], &fields, None, k.program[id].span))
+    }
+
+    fn parent_of(&self, decision: Object) -> Option<u64> {
+        self.m.board.store.get(decision, DECISION_FIELDS[1]).object().map(|parent| self.m.board.store.serial(parent))
     }
 
     /// Removes the decision of something that ends by itself.
@@ -262,13 +276,18 @@ impl Agent {
             Value::time(self.m.now),
         ];
         let decision = self.m.create(ClassId::DECISION, &DECISION_FIELDS, &fields, goal.span)?;
-        self.trace(|agent| Event::Focused { focus: goal.show(&agent.m), weight });
+        self.m.insert(decision);
+        self.trace(|agent| Event::Focused {
+            decision: agent.m.board.store.serial(decision),
+            parent: agent.parent_of(decision),
+            focus: goal.show(&agent.m),
+            weight,
+        });
         self.plans.nodes[key].state =
             State::Focus(Box::new(Focusing { goal, decision, stopped: false, remaining, witness: None }));
         self.plans.decisions.insert(decision, key);
 
         self.reweigh(key);
-        self.m.insert(decision);
         self.commit(k)
     }
 
@@ -306,7 +325,10 @@ impl Agent {
         self.publish_focus(key, None);
         self.plans.until_done.remove(&key);
         let State::Focus(focusing) = self.plans.nodes[key].state.clone() else { return Ok(()) };
-        self.trace(|agent| Event::Unfocused { focus: focusing.goal.show(&agent.m) });
+        self.trace(|agent| Event::Unfocused {
+            decision: agent.m.board.store.serial(focusing.decision),
+            focus: focusing.goal.show(&agent.m),
+        });
         self.retract(k, focusing.decision)
     }
 

@@ -28,6 +28,10 @@ struct Bookmark {
 }
 
 impl Taken {
+    pub fn renumber(&mut self, moved: impl Fn(StepId) -> StepId) {
+        self.bookmarks.iter_mut().for_each(|bookmark| bookmark.step = moved(bookmark.step));
+    }
+
     fn absorb(&mut self, other: Taken) {
         self.stamps.extend(other.stamps);
         other.bookmarks.into_iter().for_each(|bookmark| self.bookmark(bookmark));

@@ -27,6 +27,16 @@ pub(super) enum Verdict {
 }
 
 impl Guarding {
+    /// When the guard with this keyword runs out.
+    pub fn deadline(&self, keyword: &str) -> Option<opportune_lang::ir::Micros> {
+        match keyword {
+            "lasting" => self.lasting,
+            "within" => self.within,
+            _ => None,
+        }
+        .map(|timer| timer.time)
+    }
+
     pub fn cancel(&self, m: &mut Machine) {
         m.timers.cancel(self.lasting);
         m.timers.cancel(self.within);

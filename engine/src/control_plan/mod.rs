@@ -6,9 +6,11 @@ mod alternatives;
 mod decision;
 mod events;
 mod guards;
+mod reload;
 mod request;
 mod settle;
 mod steps;
+mod view;
 
 pub use alternatives::RequestSite;
 pub use decision::{Adoption, Origin};

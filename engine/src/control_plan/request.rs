@@ -1,6 +1,6 @@
 //! The `do` step: offering its first alternative, and trying the next when that fails.
 
-use super::alternatives::{Alternative, Identity, Timing, identity};
+use super::alternatives::{Alternative, Identity, Ranking, Timing, identity};
 use super::settle::Progress;
 use super::steps::NO_ALTERNATIVE;
 use super::{ControlPlan, NodeKey, Outcome, RequestSite, State};
@@ -8,6 +8,7 @@ use crate::agent::Agent;
 use crate::dependency::{Ticket, Watcher};
 use crate::error::{Fallible, fault};
 use crate::executor::{Machine, Operand};
+use crate::explain::Deed;
 use crate::knowledge::{Knowledge, Source, StepKind};
 use crate::scheduler::{Goal, Rank, appraise, thousandths, weighted};
 use crate::timers::{Timer, TimerKey};
@@ -19,27 +20,27 @@ use std::sync::Arc;
 
 #[derive(Clone)]
 pub(super) struct Request {
-    goal: Arc<Goal>,
-    stamp: u64,
+    pub goal: Arc<Goal>,
+    pub stamp: u64,
     /// Of `reconsider`, in thousandths.
-    margin: Option<i64>,
-    phase: Phase,
+    pub margin: Option<i64>,
+    pub phase: Phase,
     /// The alternatives must be ranked anew.
-    stale: bool,
+    pub stale: bool,
     /// The first alternative; or while one runs under `reconsider`, a rival that beats it.
-    first: Option<Alternative>,
+    pub first: Option<Alternative>,
     /// Its place among the offers, and whether it is `immediate`.
-    offer: Option<(Rank, bool)>,
-    timings: HashMap<Identity, Timing>,
+    pub offer: Option<(Rank, bool)>,
+    pub timings: HashMap<Identity, Timing>,
     timer: Option<TimerKey>,
     /// The failed alternatives, each with its variables and whether it held at the last commit.
-    failed: HashMap<Identity, (Box<[Value]>, bool)>,
+    pub failed: HashMap<Identity, (Box<[Value]>, bool)>,
     pub failure_ticket: Ticket,
     last_failure: Option<String>,
 }
 
 #[derive(Clone)]
-enum Phase {
+pub(super) enum Phase {
     Offering,
     /// An alternative was chosen, and its plan or its `takes` is not over.
     Running(Box<Alternative>, Option<Value>),
@@ -67,7 +68,7 @@ impl ControlPlan {
         if let State::Do(request) = &self.nodes.get(key)?.state { Some(request) } else { None }
     }
 
-    fn request_mut(&mut self, key: NodeKey) -> &mut Request {
+    pub(super) fn request_mut(&mut self, key: NodeKey) -> &mut Request {
         match &mut self.nodes[key].state {
             State::Do(request) => request,
             _ => unreachable!("only a `do` step makes a request"),
@@ -167,11 +168,13 @@ impl Agent {
         if margin.is_some_and(|margin| margin < 0) {
             return fault(self.step_of(k, key).span, "the margin of `reconsider` is at least 0");
         }
+        let (stamp, heading) = (self.m.next_stamp(), self.step_of(k, key).heading);
+        self.note(stamp, |_| Deed::Requested(heading));
         self.plans.requests.insert(key);
         self.plans.reconsidering.extend(margin.map(|_| key));
         Ok(State::Do(Box::new(Request {
             goal,
-            stamp: self.m.next_stamp(),
+            stamp,
             margin,
             phase: Phase::Offering,
             stale: true,
@@ -248,7 +251,7 @@ impl Agent {
                     request.failed.contains_key(&identity) || own.as_ref() == Some(&identity)
                 }
             };
-            let mut ranking = site.rank(m, k, &request.goal, weight, &request.timings, excluded)?;
+            let mut ranking = site.rank(m, k, &request.goal, weight, &request.timings, Ranking::default(), excluded)?;
             let mut above = 0;
             if let Some(adoption) = child.map(|child| &plans.running(child).adoption) {
                 let source = &k.sources[adoption.lane as usize];
@@ -292,6 +295,7 @@ impl Agent {
         let (above, plan) = self.plans.urgency(&mut self.m, k, key)?;
         if above > first.rating {
             terms.push(Term {
+                focus: None,
                 source: format!("the plan `{}` above it", self.show_plan(k, plan)),
                 worth: Rating(above),
             });
@@ -303,7 +307,7 @@ impl Agent {
             &format!("do {}", request.goal.show(&self.m)),
             self.plans.active_weight(key).unwrap_or(1.0),
         );
-        terms.insert(0, Term { source: step, worth: Rating(first.matched) });
+        terms.insert(0, Term { focus: None, source: step, worth: Rating(first.matched) });
         Ok(first.matched.saturating_add(first.rating.max(above)))
     }
 

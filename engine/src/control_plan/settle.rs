@@ -5,6 +5,7 @@ use super::{NodeKey, Outcome, State};
 use crate::agent::Agent;
 use crate::error::{Fallible, Interruption};
 use crate::executor::Machine;
+use crate::explain::Actor;
 use crate::knowledge::{Knowledge, Step};
 use opportune_lang::ir::Seconds;
 
@@ -124,6 +125,15 @@ impl Agent {
         }
     }
 
+    /// Puts the commits from now on down to this step of its plan.
+    pub(super) fn act_in(&mut self, k: &Knowledge, key: NodeKey) {
+        self.act_as(|agent| {
+            let adoption = &agent.plans.running(agent.plans.nodes[key].plan).adoption;
+            let (cause, step) = (agent.m.board.store.serial(adoption.decision), agent.step_of(k, key).span);
+            Actor::action(k, &k.sources[adoption.lane as usize], &adoption.frame, cause, Some(step))
+        });
+    }
+
     /// Evaluates something for a step as an effect of its own, and commits it.
     pub(super) fn transact<T>(
         &mut self,
@@ -141,6 +151,7 @@ impl Agent {
         for child in self.plans.children(key) {
             opportune_lang::with_stack(|| self.dismantle(k, child, Outcome::Stopped))?;
         }
+        self.act_in(k, key);
         let node = &self.plans.nodes[key];
         node.guarding.iter().for_each(|guarding| guarding.cancel(&mut self.m));
         match &node.state {

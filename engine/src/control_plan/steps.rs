@@ -19,6 +19,7 @@ impl Agent {
     /// Moves a step whose guards let it.
     pub(super) fn advance_step(&mut self, k: &Knowledge, key: NodeKey) -> Fallible<Progress> {
         let step = self.step_of(k, key);
+        self.act_in(k, key);
         if matches!(self.plans.nodes[key].state, State::Unstarted | State::Intended(_)) {
             self.plans.moved = true;
             if let Some(weight) = step.guards.as_ref().and_then(|guards| guards.weight.as_ref()) {
@@ -182,6 +183,7 @@ impl Agent {
     fn advance_while(&mut self, k: &Knowledge, key: NodeKey, condition: &Query, body: StepId) -> Fallible<Progress> {
         let (mut unwind, span) = (None, self.step_of(k, key).span);
         let progress = self.repeat(k, key, |agent| {
+            agent.act_in(k, key);
             // Testing the condition is a move, so the guards come first.
             unwind = agent.retest_guards(k, key)?;
             if unwind.is_some() || !agent.transact(k, |m| condition.first(m))? {

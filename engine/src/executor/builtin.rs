@@ -52,6 +52,10 @@ impl Machine {
                 let picked = self.heap.list(a).get(index as usize).copied();
                 picked.map_or_else(|| fault(span, "there is nothing to pick from an empty list"), Ok)
             }
+            Builtin::Numbered(class) => match self.board.extent(class).with_serial(a.bits) {
+                Some(object) => Ok(object.into()),
+                None => fault(span, "there is no such object on the blackboard"),
+            },
             Builtin::Rationale => Ok(self.heap.new_text(&self.rationale)),
         }
     }

@@ -11,7 +11,7 @@ mod transaction;
 
 pub use call::Function;
 pub use statement::{Flow, Statement};
-pub use transaction::{Deed, Lifetime, Transaction};
+pub use transaction::{Deed, Lifetime, Transaction, Until};
 
 use crate::blackboard::{Blackboard, Place};
 use crate::dependency::{Reads, Subscription, Subscriptions, Topic};
@@ -165,6 +165,24 @@ impl Machine {
     #[inline(always)]
     pub fn leave(&mut self, outer: usize) {
         self.top = std::mem::replace(&mut self.base, outer);
+    }
+
+    /// Grows the outermost frame, which holds a session's variables.
+    pub fn reserve(&mut self, slots: u32) {
+        self.stack.truncate(self.top);
+        self.top = self.top.max(slots as usize);
+        self.stack.resize(self.top, Value::NONE);
+    }
+
+    pub fn depth_of_stack(&self) -> usize {
+        self.top
+    }
+
+    /// Takes over the clock, the counters and the random stream.
+    pub fn continue_from(&mut self, old: &Machine) {
+        (self.now, self.stamp, self.random, self.rationale) =
+            (old.now, old.stamp, old.random.clone(), old.rationale.clone());
+        self.subscriptions.skip_tickets_of(&old.subscriptions);
     }
 
     /// The values in the open frames. What closed ones left is dropped, since it may be freed next.

@@ -1,6 +1,7 @@
 //! Values as they print, and as JSON.
 
 use super::Machine;
+use crate::knowledge::Source;
 use crate::value::{Kind, Object, Value};
 use opportune_lang::ir::{ActionId, Class, ClassId, Member, Role, Seconds};
 use std::fmt::Write;
@@ -148,4 +149,36 @@ fn joined<T>(
         }
     });
     out.push_str(close);
+}
+
+impl Machine {
+    /// An action as a sentence, with the variables that the sentence does not show.
+    pub fn show_binding(&self, source: &Source, frame: &[Value]) -> String {
+        let sentence = self.knowledge.program[source.action].sentence(|parameter| self.show_briefly(frame[parameter]));
+        let variables = self.show_variables(source, frame);
+        if variables.is_empty() { format!("`{sentence}`") } else { format!("`{sentence}`, with {variables}") }
+    }
+
+    pub fn show_variables(&self, source: &Source, frame: &[Value]) -> String {
+        let action = &self.knowledge.program[source.action];
+        let variables =
+            action.sources[source.index].variables.iter().filter(|(_, slot)| *slot as usize >= action.parameters.len());
+        variables
+            .map(|(name, slot)| format!("{name} = {}", self.show_briefly(frame[*slot as usize])))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    pub fn show_briefly(&self, value: Value) -> String {
+        let mut text = self.show(value);
+        if let Some((cut, _)) = text.char_indices().nth(80) {
+            text.replace_range(cut.., "…");
+        }
+        text
+    }
+
+    /// For an error: what was being done with a binding.
+    pub fn doing(&self, verb: &str, source: &Source, frame: &[Value]) -> String {
+        format!("while {verb} {}", self.show_binding(source, frame))
+    }
 }

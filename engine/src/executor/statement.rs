@@ -1,6 +1,6 @@
 //! Statements to closures.
 
-use super::{Deed, Lifetime, Machine, Operand};
+use super::{Deed, Lifetime, Machine, Operand, Until};
 use crate::blackboard::Place;
 use crate::error::{Fallible, Interruption, fault};
 use crate::knowledge::Compiler;
@@ -146,19 +146,22 @@ impl Compiler<'_> {
         })
     }
 
+    pub fn until(&mut self, condition: &ir::Condition) -> Until {
+        let slots = ir::Node::Condition(condition).slots();
+        let print = format!("{} {slots:?}", condition.span().map(|span| self.files.words(span)).unwrap_or_default());
+        Until { query: self.query(condition), slots: slots.into_iter().max().map_or(0, |last| last + 1), print }
+    }
+
     pub(super) fn add(&mut self, add: &ir::Add, span: Span) -> Operand {
         let (class, (offsets, values)) = (add.class, self.fields(&add.fields));
         let lasting = self.duration(add.lasting.as_ref());
-        let until = add.until.as_ref().map(|until| {
-            let slots = ir::Node::Condition(until).slots().into_iter().max().map_or(0, |last| last + 1);
-            (Arc::new(self.query(until)), slots)
-        });
+        let until = add.until.as_ref().map(|until| Arc::new(self.until(until)));
         Operand::code(move |m| {
             let values = m.evaluate_all(&values)?;
             let lasting = lasting.as_ref().map(|lasting| lasting.get(m)).transpose()?.map(Value::as_int);
             let object = m.add(class, &offsets, &values, span)?;
             if lasting.is_some() || until.is_some() {
-                let until = until.as_ref().map(|(query, slots)| (query.clone(), m.frame(*slots).into()));
+                let until = until.as_ref().map(|until| (until.clone(), m.frame(until.slots).into()));
                 m.transaction.deeds.push(Deed::Lifetime(Box::new(Lifetime { object, lasting, until })));
             }
             Ok(object.into())

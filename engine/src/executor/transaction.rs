@@ -35,7 +35,14 @@ pub enum Deed {
 pub struct Lifetime {
     pub object: Object,
     pub lasting: Option<Micros>,
-    pub until: Option<(Arc<Query>, Box<[Value]>)>,
+    pub until: Option<(Arc<Until>, Box<[Value]>)>,
+}
+
+pub struct Until {
+    pub query: Query,
+    pub slots: u32,
+    /// Its words and slots, by which a reloaded program finds it again.
+    pub print: String,
 }
 
 #[derive(Clone, Default)]
@@ -134,6 +141,12 @@ impl Machine {
             Found::One(object) => Some(object),
             Found::Many(bucket) => self.board.index(id).bucket(bucket).first(),
         })
+    }
+
+    /// The live object that has the same key as one that is not on the blackboard yet.
+    pub fn holder_of_key(&mut self, object: Object) -> Fallible<Option<Object>> {
+        let (offsets, values): (Vec<u32>, Vec<Value>) = (0..).zip(self.fields_of(object)).unzip();
+        self.find_by_key(self.board.store.class(object), &offsets, &values)
     }
 
     pub fn add(&mut self, class: ClassId, offsets: &[u32], values: &[Value], span: Span) -> Fallible<Object> {

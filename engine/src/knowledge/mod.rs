@@ -64,6 +64,7 @@ type Shapes = HashMap<(ClassId, Vec<Place>), Arc<IndexShape>>;
 pub(crate) struct Compiler<'a> {
     pub program: &'a Program,
     pub layout: &'a Layout,
+    pub files: &'a Sources,
     reads: &'a Reads,
     constants: Constants<'a>,
 }
@@ -123,8 +124,13 @@ impl Knowledge {
     pub fn new(program: Program, files: Sources) -> Arc<Self> {
         let (layout, (reads, uses_rationale)) = (Layout::new(&program), survey(&program));
         let (mut constants, mut listeners, mut steps) = (Heap::default(), Listeners::new(&program), Vec::new());
-        let mut compiler =
-            Compiler { program: &program, layout: &layout, reads: &reads, constants: Constants::Open(&mut constants) };
+        let mut compiler = Compiler {
+            program: &program,
+            layout: &layout,
+            files: &files,
+            reads: &reads,
+            constants: Constants::Open(&mut constants),
+        };
         let mut classes: Vec<Class> = program.classes.iter().map(|class| compiler.class(class)).collect();
         let functions = program.functions.iter().map(|function| compiler.function(function)).collect();
         let definitions =
@@ -172,6 +178,7 @@ impl Knowledge {
         Compiler {
             program: &self.program,
             layout: &self.layout,
+            files: &self.files,
             reads: &self.reads,
             constants: Constants::Closed(&self.constants),
         }

@@ -16,6 +16,8 @@ pub struct Step {
     pub kind: StepKind,
     pub guards: Option<Box<Guards>>,
     pub span: Span,
+    /// Its words up to its block or its guards.
+    pub heading: Span,
     /// Its plan has a `set @x`, which its standing conditions must follow.
     pub follows_variables: bool,
     /// The `wait for` steps in it that look back to before its start.
@@ -31,6 +33,8 @@ pub struct Guards {
     pub needs: Vec<Operand>,
     pub within: Option<Operand>,
     pub weight: Option<Operand>,
+    /// Each guard's keyword, and what follows it.
+    pub written: Vec<(&'static str, Span)>,
 }
 
 pub enum StepKind {
@@ -92,6 +96,22 @@ fn is_plain(step: &ir::Step) -> bool {
         }
 }
 
+fn written(guards: &ir::Guards) -> Vec<(&'static str, Span)> {
+    let conditions = |keyword, conditions: &[ir::Condition]| {
+        conditions.iter().filter_map(|condition| Some((keyword, condition.span()?))).collect::<Vec<_>>()
+    };
+    let time = |keyword, time: &Option<ir::Expr>| Vec::from_iter(time.as_ref().map(|time| (keyword, time.span)));
+    let (until, lasting) = (conditions("until", guards.until.as_slice()), time("lasting", &guards.lasting));
+    [
+        until,
+        lasting,
+        conditions("fail when", &guards.fail_when),
+        conditions("needs", &guards.needs),
+        time("within", &guards.within),
+    ]
+    .concat()
+}
+
 fn sets_variable(node: Node) -> bool {
     matches!(node, Node::Statement(ir::Statement { kind: StatementKind::SetVariable(..), .. }))
 }
@@ -132,6 +152,7 @@ impl PlanCompiler<'_, '_> {
                 needs: guards.needs.iter().map(|condition| c.exists(condition)).collect(),
                 within: c.duration(guards.within.as_ref()),
                 weight: c.optional(&guards.weight),
+                written: written(guards),
             })
         });
         let bounds_looking_back = !matches!(kind, StepKind::WaitFor(_)) && !is_plain(step);
@@ -140,10 +161,31 @@ impl PlanCompiler<'_, '_> {
             guards,
             bounds_looking_back,
             span: step.span,
+            heading: self.heading(step),
             follows_variables: self.sets_variables,
             looking_back,
         });
         id
+    }
+
+    fn heading(&self, step: &ir::Step) -> Span {
+        use ir::StepKind as Checked;
+        let through = |last: Option<Span>| step.span.to(last.unwrap_or(step.span));
+        match &step.kind {
+            Checked::Statement(_) => step.span,
+            Checked::Focus { sentence, .. } | Checked::Do { sentence, .. } => through(Some(sentence.span)),
+            Checked::Wait(duration) => through(Some(duration.span)),
+            Checked::WaitUntil(condition)
+            | Checked::WaitFor { pattern: condition, .. }
+            | Checked::ParallelFor { condition, .. }
+            | Checked::For(condition, _)
+            | Checked::While(condition, _) => through(condition.span()),
+            Checked::If { arms, .. } => through(arms.first().and_then(|(condition, _)| condition.span())),
+            _ => Span {
+                end: step.span.start + self.compiler.files.text(step.span).find('{').unwrap_or(0) as u32,
+                ..step.span
+            },
+        }
     }
 
     fn kind(&mut self, kind: &ir::StepKind) -> StepKind {

@@ -108,26 +108,43 @@ impl Compiler<'_> {
     }
 }
 
-impl Sentence {
-    /// Evaluates the sentence's expressions, left to right.
-    pub fn goal(&self, m: &mut Machine) -> Fallible<Goal> {
-        let evaluate = |modifiers: &[Modifier<Operand>], m: &mut Machine| -> Fallible<Vec<Modifier<Value>>> {
+impl<T> Description<T> {
+    /// The goal whose values `value` gives, left to right.
+    fn fill<E>(&self, mut value: impl FnMut(&T) -> Result<Value, E>) -> Result<Goal, E> {
+        let fill = |modifiers: &[Modifier<T>], value: &mut dyn FnMut(&T) -> Result<Value, E>| -> Result<Vec<_>, E> {
             modifiers
                 .iter()
-                .map(|used| Ok(Modifier { id: used.id, arguments: m.evaluate_all(&used.arguments)?.into_vec() }))
+                .map(|used| {
+                    Ok(Modifier {
+                        id: used.id,
+                        arguments: used.arguments.iter().map(&mut *value).collect::<Result<_, E>>()?,
+                    })
+                })
                 .collect()
         };
         let mut goal = Goal {
             action: self.action,
-            modifiers: evaluate(&self.modifiers, m)?,
+            modifiers: fill(&self.modifiers, &mut value)?,
             phrases: Vec::new(),
             span: self.span,
         };
-        for Phrase { parameter, modifiers, class, value } in &self.phrases {
-            let (modifiers, value) = (evaluate(modifiers, m)?, value.as_ref().map(|value| value.get(m)).transpose()?);
-            goal.phrases.push(Phrase { parameter: *parameter, modifiers, class: *class, value });
+        for Phrase { parameter, modifiers, class, value: head } in &self.phrases {
+            let (modifiers, head) = (fill(modifiers, &mut value)?, head.as_ref().map(&mut value).transpose()?);
+            goal.phrases.push(Phrase { parameter: *parameter, modifiers, class: *class, value: head });
         }
         Ok(goal)
+    }
+
+    pub fn with_values(&self, values: Vec<Value>) -> Goal {
+        let mut values = values.into_iter();
+        let Ok(goal) = self.fill(|_| Ok::<_, std::convert::Infallible>(values.next().unwrap_or(Value::NONE)));
+        goal
+    }
+}
+
+impl Sentence {
+    pub fn goal(&self, m: &mut Machine) -> Fallible<Goal> {
+        self.fill(|operand| operand.get(m))
     }
 }
 
@@ -313,11 +330,18 @@ impl Goal {
         self.compare(&k.program, action).rate(m, k)
     }
 
+    /// Each phrase's parameter, with the class or the value that heads it.
+    pub fn heads(&self) -> impl Iterator<Item = (usize, Option<ClassId>, Option<Value>)> {
+        self.phrases.iter().map(|phrase| (phrase.parameter, phrase.class, phrase.value))
+    }
+
+    /// Left to right.
     pub fn values(&self) -> impl Iterator<Item = Value> {
-        let modifiers = self.modifiers.iter().chain(self.phrases.iter().flat_map(|phrase| &phrase.modifiers));
-        modifiers
-            .flat_map(|modifier| modifier.arguments.iter().copied())
-            .chain(self.phrases.iter().filter_map(|phrase| phrase.value))
+        fn arguments(modifiers: &[Modifier<Value>]) -> impl Iterator<Item = Value> {
+            modifiers.iter().flat_map(|modifier| modifier.arguments.iter().copied())
+        }
+        arguments(&self.modifiers)
+            .chain(self.phrases.iter().flat_map(|phrase| arguments(&phrase.modifiers).chain(phrase.value)))
     }
 
     /// The sentence, with its values filled in.

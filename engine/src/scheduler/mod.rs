@@ -11,7 +11,7 @@ use crate::agent::Agent;
 use crate::control_plan::NodeKey;
 use crate::error::Fallible;
 use crate::knowledge::{Knowledge, Source};
-use crate::trace::{Choice, Rating, Rival};
+use crate::trace::{Choice, Margin, Rating, Rival};
 use crate::value::Value;
 
 /// What decides between possible actions of different lanes. The greater wins.
@@ -99,25 +99,28 @@ impl Agent {
         goal: &Goal,
         mut wanted: impl FnMut(&mut Self, Possible) -> Fallible<bool>,
     ) -> Fallible<Option<Possible>> {
-        let mut accepts = |agent: &mut Self, possible| -> Fallible<bool> {
-            Ok(agent.fits(k, possible, goal)? && wanted(agent, possible)?)
-        };
         for lane in k.lanes_under(goal.action) {
             // The best row is the likeliest to fit, and finding it leaves the rest of the lane lazy.
             if let Some(row) = self.agenda.best_of(&mut self.m, k, lane)?
-                && accepts(self, Possible::Row(row))?
+                && self.fits(k, Possible::Row(row), goal)?
+                && wanted(self, Possible::Row(row))?
             {
                 return Ok(Some(Possible::Row(row)));
             }
+            let source = &k.sources[lane as usize];
+            let comparison = goal.compare(&k.program, source.action);
             for row in self.agenda.rows_of(&mut self.m, k, lane)? {
-                if self.agenda.is_possible(&mut self.m, k, row)? && accepts(self, Possible::Row(row))? {
+                if self.agenda.is_possible(&mut self.m, k, row)?
+                    && self.m.in_frame(self.agenda.binding(row).1, source.slots, |m| comparison.rate(m, k))?.fits
+                    && wanted(self, Possible::Row(row))?
+                {
                     return Ok(Some(Possible::Row(row)));
                 }
             }
         }
         self.refresh_offers(k)?;
         for step in self.plans.offering() {
-            if accepts(self, Possible::Offer(step))? {
+            if self.fits(k, Possible::Offer(step), goal)? && wanted(self, Possible::Offer(step))? {
                 return Ok(Some(Possible::Offer(step)));
             }
         }
@@ -137,14 +140,27 @@ impl Agent {
         terms.retain(|term| term.worth.0 != 0);
         let (source, frame) = self.binding(k, possible);
         let (action, sentence) = (k.program[source.action].name.to_string(), self.m.show_action(source.action, frame));
-        Ok(Choice { action, sentence, rating: Rating(rating), immediate: source.immediate, terms, runner_up: None })
+        Ok(Choice {
+            action,
+            sentence,
+            rating: Rating(rating),
+            immediate: source.immediate,
+            terms,
+            runner_up: None,
+            causes: Vec::new(),
+            agenda: None,
+        })
     }
 
     /// What would run if the action that was just taken off the agenda had not been there.
-    pub(crate) fn runner_up(&mut self, k: &Knowledge) -> Option<Rival> {
+    pub(crate) fn runner_up(&mut self, k: &Knowledge, chosen: (bool, Rank)) -> Option<Rival> {
         // The run itself may never come upon an error in a rival, so looking must not stop it.
         let (possible, rank) = self.choose(k).ok()??;
         let (source, frame) = self.binding(k, possible);
-        Some(Rival { sentence: self.m.show_action(source.action, frame), rating: Rating(rank.rating) })
+        Some(Rival {
+            sentence: self.m.show_action(source.action, frame),
+            rating: Rating(rank.rating),
+            margin: Margin::between(chosen, (source.immediate, rank)),
+        })
     }
 }

@@ -24,6 +24,13 @@ pub struct Focus {
     pub root: u64,
 }
 
+impl Focus {
+    pub fn describe(&self, m: &Machine) -> String {
+        let weight = if self.weight == 1.0 { String::new() } else { format!(" weight {}", self.weight) };
+        format!("focus {}{}{weight}", if self.only { "only " } else { "" }, self.goal.show(m))
+    }
+}
+
 /// A priority past this could not be told from its neighbours in thousandths.
 const HIGHEST_PRIORITY: f64 = 9e15;
 
@@ -179,14 +186,18 @@ pub fn appraise(
     let priority = priority(m, source)?;
     let (mut matches, mut favoured) = (None, false);
     if let Some(terms) = &mut terms {
-        terms.push(Term { source: "its priority".into(), worth: Rating(priority) });
+        terms.push(Term { focus: None, source: "its priority".into(), worth: Rating(priority) });
     }
-    for focus in m.focuses.clone().iter() {
+    for (index, focus) in m.focuses.clone().iter().enumerate() {
         let matched = focus.goal.rate(m, k, source.action)?;
         let worth = thousandths(focus.weight * matched.degree);
         if let Some(terms) = terms.as_mut().filter(|_| !k.program.integrate_max || matches < Some(worth)) {
             terms.truncate(if k.program.integrate_max { 1 } else { usize::MAX });
-            terms.push(Term { source: weighted("the focus", &focus.goal.show(m), focus.weight), worth: Rating(worth) });
+            terms.push(Term {
+                focus: Some(index),
+                source: weighted("the focus", &focus.goal.show(m), focus.weight),
+                worth: Rating(worth),
+            });
         }
         matches = integrate(k, matches, worth);
         favoured |= focus.only && matched.fits;

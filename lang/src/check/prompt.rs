@@ -5,13 +5,15 @@ use super::purity::Place;
 use super::scope::{Scope, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
-use crate::source::{File, FileId, Sources};
-use crate::syntax::{self, ast};
+use crate::source::{File, FileId, Sources, Span};
+use crate::syntax::{self, ast, lexer};
 use compact_str::CompactString;
 
 /// The names of a program, and the variables that have been typed since.
 pub struct Prompt {
     checker: Checker,
+    /// The `let`s that load the objects which the last text named by number.
+    numbered: Vec<Command>,
 }
 
 /// The prompt's variables at one moment.
@@ -33,7 +35,7 @@ impl Prompt {
         (checker.items.first_typed, checker.modifiers.first_typed) = (first_typed, first_typed);
         checker.scope = Scope::default();
         checker.requests.clear();
-        Self { checker }
+        Self { checker, numbered: Vec::new() }
     }
 
     pub fn sources(&self) -> &Sources {
@@ -64,6 +66,42 @@ impl Prompt {
         self.checker.scope.slots = earlier.slots();
     }
 
+    /// What must run before the last text can, if that had an object such as `job#7`.
+    pub fn numbered_objects(&mut self) -> Vec<Command> {
+        std::mem::take(&mut self.numbered)
+    }
+
+    /// Turns each `job#7` into a variable of the same length, `@job7`, where a file would have a comment.
+    fn name_numbered(&mut self, file: FileId, text: &str) -> String {
+        let mut text = text.to_string();
+        self.numbered.clear();
+        loop {
+            let lexed = lexer::lex(file, &text, &mut Vec::new());
+            let found = lexed.comments.iter().find_map(|comment| {
+                let name = lexed
+                    .tokens
+                    .iter()
+                    .find(|token| token.span.end == comment.start && token.kind == lexer::Kind::Name)?
+                    .span;
+                let digits = text[comment.range()][1..].split(|c: char| !c.is_ascii_digit()).next()?;
+                let class = self.checker.program.class_named(&text[name.range()])?;
+                Some((Span { end: name.end + 1 + digits.len() as u32, ..name }, class, digits.parse().ok()?))
+            });
+            let Some((span, class, number)) = found else { return text };
+            let name = format!("@{}", text[span.range()].replace('#', ""));
+            text.replace_range(span.range(), &name);
+            let slot = self.checker.new_variable(&ast::Name { text: name.into(), span }, Type::Object(class)).slot;
+            let value = Expr {
+                kind: ExprKind::Builtin(Builtin::Numbered(class), vec![super::literal(Literal::Int(number), span)]),
+                span,
+            };
+            self.numbered.push(Command {
+                kind: CommandKind::Statement(Statement { kind: StatementKind::Let(slot, value), span }),
+                span,
+            });
+        }
+    }
+
     /// Statements, and the commands of a test. Their variables stay.
     pub fn commands(&mut self, text: &str) -> Answer<Vec<Command>> {
         self.check(text, syntax::parse_commands, |checker, block| Some(checker.commands(&block)))
@@ -89,10 +127,11 @@ impl Prompt {
         parse: fn(FileId, &str, &mut Vec<Diagnostic>) -> Option<P>,
         check: impl FnOnce(&mut Checker, P) -> Option<T>,
     ) -> Answer<T> {
-        let (checker, mut diagnostics) = (&mut self.checker, Vec::new());
-        let file = checker.sources.add(File { name: "prompt".into(), text: text.into() });
-        let parsed = parse(file, text, &mut diagnostics).filter(|_| diagnostics.is_empty());
-        let variables = checker.scope.variables.clone();
+        let file = self.checker.sources.add(File { name: "prompt".into(), text: text.into() });
+        let variables = self.checker.scope.variables.clone();
+        let (text, mut diagnostics) = (self.name_numbered(file, text), Vec::new());
+        let parsed = parse(file, &text, &mut diagnostics).filter(|_| diagnostics.is_empty());
+        let checker = &mut self.checker;
         (checker.diagnostics, checker.scope.broken) = (diagnostics, false);
         let checked = parsed.and_then(|parsed| check(checker, parsed));
         checker.check_calls();
@@ -100,6 +139,7 @@ impl Prompt {
         checker.check_uses();
         checker.requests.clear();
         checker.scope.gone.clear();
+        checker.scope.variables.retain(|variable| self.numbered.iter().all(|load| load.span != variable.span));
         // A `set` can tell what an earlier `[]` or `none` holds.
         for variable in &mut checker.scope.variables {
             if let Some(ty) = checker.refined.get(&variable.span).filter(|_| variable.declared.is_open()) {
@@ -115,6 +155,17 @@ impl Prompt {
 }
 
 impl Variables {
+    /// Those that exist once the typed command at `span` has run.
+    pub fn through(&self, span: Span) -> Self {
+        Self(
+            self.0
+                .iter()
+                .filter(|variable| variable.span.file != span.file || variable.span.start < span.end)
+                .cloned()
+                .collect(),
+        )
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|variable| variable.name.as_str())
     }

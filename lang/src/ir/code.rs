@@ -66,6 +66,8 @@ pub enum Builtin {
     Random,
     Pick,
     Rationale,
+    /// At a prompt: the object of this class that prints with this number.
+    Numbered(ClassId),
 }
 
 #[derive(Debug, Clone)]

@@ -366,3 +366,22 @@ impl Program {
         phrases
     }
 }
+
+impl Operator {
+    pub fn compares(self) -> bool {
+        use Operator::*;
+        matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | In)
+    }
+}
+
+impl Happening {
+    /// What stands between `on` and the pattern.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Event => "",
+            Self::Added => "added ",
+            Self::Changed => "changed ",
+            Self::Removed => "removed ",
+        }
+    }
+}

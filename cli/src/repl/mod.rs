@@ -1,0 +1,223 @@
+//! The `repl` command. The engine answers every question with data; this only reads commands and formats answers.
+
+mod commands;
+mod editor;
+mod help;
+mod inspect;
+mod program;
+mod running;
+mod save;
+mod views;
+
+pub use views::standing;
+
+use crate::input::{Origin, Stream};
+use crate::options::ReplOptions;
+use crate::output::{TraceView, unwritable};
+use crate::{Stop, console, run};
+use opportune_engine::explain::Moment;
+use opportune_engine::{
+    Agent, Error, Feed, Knowledge, NoInput, Options, Position, Record, Session, Tape, Timeline, Upcoming,
+};
+use opportune_lang::{Diagnostic, Prompt, Variables};
+use std::cell::RefCell;
+use std::io::Write;
+use std::process::ExitCode;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+/// What is kept with each command that changes the run.
+#[derive(Clone)]
+struct Typed {
+    text: String,
+    /// The prompt's variables after it.
+    variables: Variables,
+}
+
+struct Repl<'a> {
+    options: &'a ReplOptions,
+    prompt: Prompt,
+    timeline: Timeline<Typed>,
+    /// The prompt's variables where the timeline starts.
+    first_variables: Variables,
+    input: Option<Rc<RefCell<Stream>>>,
+    /// The declarations that were typed.
+    declarations: Vec<String>,
+    /// The `expect`s that held, for `save test`.
+    expectations: Vec<(Position, Moment, String)>,
+    /// What `save test` needs from before the timeline starts.
+    earlier: Vec<save::Mark>,
+    stops: running::Stops,
+    view: TraceView,
+    interrupted: Arc<AtomicBool>,
+    stdout: anstream::Stdout,
+}
+
+/// A feed that waits for its records.
+struct Patient(Rc<RefCell<Stream>>, Vec<(u32, opportune_engine::Datum)>);
+
+impl Feed for Patient {
+    fn is_timed(&self) -> bool {
+        self.0.borrow().is_timed()
+    }
+
+    fn peek(&mut self) -> Upcoming {
+        let mut stream = self.0.borrow_mut();
+        while stream.peek() == Upcoming::Pending && stream.wait(Duration::MAX).is_ok() {}
+        stream.peek()
+    }
+
+    fn take(&mut self, moment: Moment) -> Record<'_> {
+        let mut stream = self.0.borrow_mut();
+        let Record { class, fields } = stream.take(moment);
+        self.1 = fields.to_vec();
+        Record { class, fields: &self.1 }
+    }
+}
+
+impl Patient {
+    fn open(origin: &Origin, knowledge: &Arc<Knowledge>, time_field: Option<String>) -> Result<Self, Stop> {
+        if origin.is_stdin() {
+            return Err(Stop::Problem(
+                "the REPL reads its commands from standard input, so records must come from a file".into(),
+            ));
+        }
+        Ok(Self(Rc::new(RefCell::new(Stream::open(origin, knowledge, time_field)?)), Vec::new()))
+    }
+}
+
+/// The input as a tape, after the `taken` records that an earlier version of the program had.
+fn open_input(
+    options: &ReplOptions,
+    knowledge: &Arc<Knowledge>,
+    taken: u64,
+) -> Result<(Tape, Option<Rc<RefCell<Stream>>>), Stop> {
+    let Some(origin) = &options.inputs.input else { return Ok((Tape::new(Box::new(NoInput), 0), None)) };
+    let mut feed = Patient::open(origin, knowledge, options.inputs.time_field.clone())?;
+    for _ in 0..taken {
+        match feed.peek() {
+            Upcoming::Pending => feed.0.borrow_mut().wait(Duration::ZERO)?,
+            Upcoming::End => break,
+            _ => _ = feed.take(Moment::default()),
+        }
+    }
+    let stream = feed.0.clone();
+    Ok((Tape::new(Box::new(feed), taken), Some(stream)))
+}
+
+pub fn repl(options: &ReplOptions) -> Result<ExitCode, Stop> {
+    let mut repl = Repl::start(options)?;
+    let mut editor = editor::Editor::new()?;
+    if editor.is_interactive() {
+        repl.say(&format!(
+            "{}: `step` runs a cycle, `why` explains it, and `help` lists the rest",
+            options.file.display()
+        ))?;
+    }
+    repl.show_entries()?;
+    while let Some(text) =
+        editor.read(&repl.label(), || editor::Words::new(repl.knowledge().clone(), &repl.prompt.variables()))?
+    {
+        match repl.obey(text.trim()) {
+            Ok(commands::Next::Quit) => break,
+            Err(Stop::ClosedPipe) => return Err(Stop::ClosedPipe),
+            Err(Stop::Problem(problem)) => console::error(&problem),
+            Ok(commands::Next::GoOn) | Err(Stop::Reported) => {}
+        }
+    }
+    // The process is about to end, and freeing the snapshots piece by piece takes time.
+    std::mem::forget(repl);
+    Ok(ExitCode::SUCCESS)
+}
+
+impl<'a> Repl<'a> {
+    fn start(options: &'a ReplOptions) -> Result<Self, Stop> {
+        let (knowledge, prompt) = program::compile_text(&options.file, program::read(&options.file)?, false)?;
+        let report = |error: Error, stream: Option<&Stream>| run::report(&error, &knowledge, stream);
+        let engine = Options { chronicle: true, ..options.engine.options(false) };
+        let (mut agent, mut earlier) =
+            (Agent::new(knowledge.clone(), engine).map_err(|error| report(error, None))?, Vec::new());
+        for origin in &options.inputs.facts {
+            let mut facts = Patient::open(origin, &knowledge, None)?;
+            while facts.peek() == Upcoming::Untimed {
+                let stream = facts.0.clone();
+                let record = facts.take(Moment::default());
+                save::remember(&mut earlier, &knowledge.program, Moment::default(), record);
+                agent.submit(record).map_err(|error| report(error, Some(&stream.borrow())))?;
+            }
+            if facts.peek() == Upcoming::Pending {
+                facts.0.borrow_mut().wait(Duration::ZERO)?;
+            }
+        }
+        agent.start().map_err(|error| report(error, None))?;
+        let (tape, input) = open_input(options, &knowledge, 0)?;
+        let interrupted = Arc::new(AtomicBool::new(false));
+        signal_hook::flag::register(signal_hook::consts::SIGINT, interrupted.clone())
+            .map_err(|error| Stop::Problem(format!("cannot catch Ctrl-C: {error}")))?;
+        Ok(Self {
+            options,
+            timeline: Timeline::new(Session::new(agent, u64::MAX), tape).map_err(|error| report(error, None))?,
+            first_variables: prompt.variables(),
+            prompt,
+            input,
+            declarations: Vec::new(),
+            expectations: Vec::new(),
+            earlier,
+            stops: running::Stops::default(),
+            view: TraceView::default(),
+            interrupted,
+            stdout: anstream::stdout(),
+        })
+    }
+
+    fn knowledge(&self) -> &Arc<Knowledge> {
+        self.timeline.session.agent.knowledge()
+    }
+
+    fn agent(&mut self) -> &mut Agent {
+        &mut self.timeline.session.agent
+    }
+
+    fn label(&self) -> String {
+        let Moment { cycle, time } = self.timeline.session.agent.moment();
+        format!("#{cycle} {}s> ", opportune_lang::ir::Seconds(time))
+    }
+
+    fn say(&mut self, text: &str) -> Result<(), Stop> {
+        writeln!(self.stdout, "{}", text.trim_end_matches('\n')).map_err(|error| unwritable("standard output", &error))
+    }
+
+    /// Shows what the agent has recorded: its output alone, or the whole trace if that is on.
+    fn show_entries(&mut self) -> Result<(), Stop> {
+        for entry in std::mem::take(&mut self.timeline.session.entries) {
+            let text = match &entry.event {
+                opportune_engine::trace::Event::Printed { text }
+                | opportune_engine::trace::Event::Output { json: text } => format!("{text}\n"),
+                _ => self.view.lines(&entry),
+            };
+            self.stdout.write_all(text.as_bytes()).map_err(|error| unwritable("standard output", &error))?;
+        }
+        Ok(())
+    }
+
+    fn report(&self, error: &Error) -> Stop {
+        run::report(error, self.knowledge(), self.input.as_ref().map(|stream| stream.borrow()).as_deref())
+    }
+
+    /// Checks what was typed, and loads the objects that it names by number.
+    fn check<T>(&mut self, check: impl FnOnce(&mut Prompt) -> Result<T, Vec<Diagnostic>>) -> Result<T, Stop> {
+        let checked = check(&mut self.prompt).map_err(|errors| self.complain(&errors))?;
+        self.timeline.session.reserve(self.prompt.slots());
+        for command in self.prompt.numbered_objects() {
+            self.timeline.session.load(&command).map_err(|error| self.report(&error))?;
+        }
+        Ok(checked)
+    }
+
+    fn complain(&self, errors: &[Diagnostic]) -> Stop {
+        errors.iter().for_each(|error| console::say(console::render(error, self.prompt.sources()).trim_end()));
+        Stop::Reported
+    }
+}

@@ -1,0 +1,139 @@
+//! The program behind the prompt: its files with the declarations that were typed, and `reload`.
+
+use super::{Repl, open_input};
+use crate::project::{self, Disk};
+use crate::{Stop, console, run};
+use opportune_engine::{Knowledge, Refusal, Timeline};
+use opportune_lang::syntax::ast::{Declaration, DeclarationKind};
+use opportune_lang::{File, FileId, Prompt, Sources, Span, syntax};
+use std::path::Path;
+use std::sync::Arc;
+
+fn parse(text: &str) -> Vec<Declaration> {
+    syntax::parse(FileId::default(), text, &mut Vec::new())
+}
+
+fn names(declaration: &Declaration) -> Vec<&str> {
+    match &declaration.kind {
+        DeclarationKind::Concept(concept) => vec![&concept.name.text],
+        DeclarationKind::Objects { names, .. } => names.iter().map(|name| name.text.as_str()).collect(),
+        DeclarationKind::Action(action) => vec![&action.name.text],
+        DeclarationKind::Function(function) => vec![&function.name.text],
+        DeclarationKind::Modifier(modifier) => vec![&modifier.name.text],
+        DeclarationKind::Setting { name, .. } => vec![&name.text],
+        _ => Vec::new(),
+    }
+}
+
+/// What each declaration of the text declares, with its place. A modifier is declared for each class on its own.
+fn declared(text: &str) -> Vec<(String, Span)> {
+    let each = |declaration: &Declaration| {
+        let subject = if let DeclarationKind::Modifier(modifier) = &declaration.kind {
+            &text[modifier.subject.ty.span.range()]
+        } else {
+            ""
+        };
+        (format!("{} {subject}", names(declaration).join(",")), declaration.span)
+    };
+    parse(text).iter().filter(|declaration| !names(declaration).is_empty()).map(each).collect()
+}
+
+/// The text with those of its declarations blanked out that `newer` replaces. The lines keep their numbers.
+fn without(text: &str, newer: &str) -> String {
+    let (newer, mut text) = (declared(newer), text.to_string());
+    for (_, span) in declared(&text).into_iter().rev().filter(|(own, _)| newer.iter().any(|(name, _)| name == own)) {
+        let lines = "\n".repeat(text[span.range()].matches('\n').count());
+        text.replace_range(span.range(), &lines);
+    }
+    text
+}
+
+/// The place and the text of each declaration of this name, with its documentation.
+pub fn declarations_of(sources: &Sources, name: &str) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    for (file, id) in sources.files().zip(0..).filter(|(file, _)| file.name != "prompt" && file.text.contains(name)) {
+        for declaration in parse(&file.text).iter().filter(|declaration| names(declaration).contains(&name)) {
+            let span = Span { file: FileId(id), ..declaration.span };
+            let above = file.text[..span.start as usize].trim_end_matches([' ', '\t']).lines().rev();
+            let mut lines: Vec<&str> = above.take_while(|line| line.trim_start().starts_with("##")).collect();
+            lines.reverse();
+            found.push((
+                sources.place(span),
+                console::plain(&[lines, vec![sources.text(span)]].concat().join("\n").replace('\r', "")),
+            ));
+        }
+    }
+    found
+}
+
+/// `text` stands in for the file at `path`.
+pub fn compile_text(path: &Path, text: String, quiet: bool) -> Result<(Arc<Knowledge>, Prompt), Stop> {
+    let main = File { name: path.display().to_string(), text: text.into() };
+    let mut disk = Disk::holding(path, main.clone());
+    let (mut checked, prompt) = opportune_lang::check_for_prompt(main, &mut disk);
+    checked.diagnostics.retain(|diagnostic| !quiet || diagnostic.is_error());
+    project::report(path, &checked);
+    let (program, prompt) = checked.program.zip(prompt).ok_or(Stop::Reported)?;
+    Ok((Knowledge::new(program, checked.sources), prompt))
+}
+
+pub fn read(path: &Path) -> Result<String, Stop> {
+    Ok(Disk::default().read(path).map_err(Stop::Problem)?.text.to_string())
+}
+
+/// The text with the typed declarations after it, each in place of any earlier one of its name.
+pub fn joined(text: String, typed: &[String]) -> String {
+    typed.iter().fold(text, |text, declaration| format!("{}\n{declaration}", without(&text, declaration)))
+}
+
+impl Repl<'_> {
+    /// Reads the files again, or with `typed` adds those declarations.
+    pub(super) fn reload(&mut self, typed: Option<&str>) -> Result<(), Stop> {
+        let (path, mut declarations) = (&self.options.file, self.declarations.clone());
+        let text = match typed {
+            Some(typed) => {
+                declarations =
+                    declarations.iter().map(|earlier| without(earlier, typed)).chain([typed.into()]).collect();
+                joined(self.knowledge().files.file(Sources::MAIN).text.to_string(), &[typed.into()])
+            }
+            None => {
+                // What the file says now counts, not what was typed in its place.
+                let text = read(path)?;
+                declarations = declarations.iter().map(|typed| without(typed, &text)).collect();
+                joined(text, &declarations)
+            }
+        };
+        declarations.retain(|declaration| !super::editor::is_blank(declaration));
+        let outcome = self.take_in(text, typed.is_some());
+        if outcome.is_err() {
+            if let Err(Stop::Problem(problem)) = outcome {
+                console::error(&problem);
+            }
+            console::note("nothing was changed");
+            return Err(Stop::Reported);
+        }
+        self.declarations = declarations;
+        self.show_entries()?;
+        self.say(if typed.is_some() { "declared" } else { "reloaded" })?;
+        self.show_watches()
+    }
+
+    fn take_in(&mut self, text: String, quiet: bool) -> Result<(), Stop> {
+        let (knowledge, mut prompt) = compile_text(&self.options.file, text, quiet)?;
+        let (agent, notes) =
+            self.timeline.session.agent.reloaded(knowledge.clone()).map_err(|refusal| match refusal {
+                Refusal::Misfit(problem) => Stop::Problem(problem),
+                Refusal::Old(error) => self.report(&error),
+                Refusal::New(error) => run::report(&error, &knowledge, None),
+            })?;
+        let (tape, input) = open_input(self.options, &knowledge, agent.statistics().records)?;
+        let timeline = Timeline::new(self.timeline.session.continued_by(agent), tape)
+            .map_err(|error| run::report(&error, &knowledge, None))?;
+        prompt.inherit(&self.prompt);
+        self.earlier = self.marks();
+        self.expectations.clear();
+        (self.first_variables, self.prompt, self.timeline, self.input) = (prompt.variables(), prompt, timeline, input);
+        notes.iter().for_each(|note| console::note(note));
+        Ok(())
+    }
+}

@@ -1,0 +1,274 @@
+//! `save test`: the session as a `test` block. It is run while it is written, so it is saved only if it passes.
+
+use super::{Repl, program, views};
+use crate::output::unwritable;
+use crate::{Stop, run};
+use opportune_engine::explain::Moment;
+use opportune_engine::trace::quoted;
+use opportune_engine::{Agent, Datum, Knowledge, NoInput, Options, Record, Session};
+use opportune_lang::Prompt;
+use opportune_lang::diagnostic::counted;
+use opportune_lang::ir::{ClassKind, Program, Seconds, Type};
+use std::io::Write;
+use std::path::Path;
+
+/// More records than this make no readable test.
+const MOST_RECORDS: usize = 1_000;
+/// More printed lines than this in one go are not listed in an `expect printed`.
+const MOST_LINES: usize = 40;
+
+/// A line of the test, and the moment at which it belongs.
+#[derive(Clone)]
+pub struct Mark {
+    moment: Moment,
+    text: String,
+}
+
+/// Keeps a record as a statement, up to one more than a test can take.
+pub fn remember(marks: &mut Vec<Mark>, program: &Program, moment: Moment, record: Record) {
+    if marks.len() <= MOST_RECORDS {
+        let (class, mut searches) = (&program[record.class], Vec::new());
+        let each = record.fields.iter().map(|(index, datum)| {
+            let member = &class.members[*index as usize];
+            format!("{}: {}", member.name, literal(program, datum, &member.ty, &mut searches))
+        });
+        let statement = format!(
+            "{} {}({})",
+            if class.is_event() { "emit" } else { "add" },
+            class.name,
+            each.collect::<Vec<_>>().join(", ")
+        );
+        let text =
+            if searches.is_empty() { statement } else { format!("if {} {{ {statement} }}", searches.join(" and ")) };
+        marks.push(Mark { moment, text });
+    }
+}
+
+/// A record's value as a program writes it. An object that is given by its key adds a pattern to `searches`.
+fn literal(program: &Program, datum: &Datum, ty: &Type, searches: &mut Vec<String>) -> String {
+    match (ty.unwrapped(), datum) {
+        (_, Datum::Null) => "none".into(),
+        (Type::Object(_), Datum::Text(name)) if program.objects.iter().any(|object| object.name == name) => {
+            name.to_string()
+        }
+        (Type::Object(class), _) => {
+            let keyed = program[*class]
+                .descendants
+                .iter()
+                .find_map(|class| Some((&program[*class].name, program[*class].keys().next()?)));
+            let pattern = keyed
+                .map(|(class, key)| format!("{class}({}: {})", key.name, literal(program, datum, &key.ty, searches)));
+            searches.push(format!("@object-{}: {}", searches.len() + 1, pattern.unwrap_or_default()));
+            format!("@object-{}", searches.len())
+        }
+        (Type::Time, _) | (_, Datum::Time(_)) => format!("{}s", Seconds(datum.seconds().unwrap_or_default())),
+        (Type::List(element), Datum::List(items)) => format!(
+            "[{}]",
+            items.iter().map(|item| literal(program, item, element, searches)).collect::<Vec<_>>().join(", ")
+        ),
+        (Type::Record(class), Datum::Fields(fields)) => {
+            let each = fields.iter().filter_map(|(name, datum)| {
+                Some(format!("{name}: {}", literal(program, datum, &program[*class].member(name)?.ty, searches)))
+            });
+            format!("{}({})", program[*class].name, each.collect::<Vec<_>>().join(", "))
+        }
+        (_, Datum::Bool(truth)) => truth.to_string(),
+        (_, Datum::Int(int)) => int.to_string(),
+        (Type::Int, Datum::Number(number)) => number.to_string(),
+        (_, Datum::Number(number)) => format!("{number:?}"),
+        (_, Datum::Text(text)) => quoted(text),
+        (_, Datum::List(_) | Datum::Fields(_)) => "none".into(),
+    }
+}
+
+/// A test that is being written, and has run so far.
+struct Draft {
+    session: Session,
+    prompt: Prompt,
+    lines: Vec<String>,
+    /// The user checks the output, so no such check is added.
+    has_own_checks: bool,
+}
+
+impl Draft {
+    fn attempt(&mut self, session: &mut Session, text: &str) -> Result<(), String> {
+        let commands = self
+            .prompt
+            .commands(text)
+            .map_err(|errors| errors.into_iter().map(|error| error.message).collect::<Vec<_>>().join("; "))?;
+        session.reserve(self.prompt.slots());
+        for command in &commands {
+            match session
+                .run(command, &mut NoInput)
+                .and_then(|mismatch| session.settle(&mut NoInput).map(|()| mismatch))
+            {
+                Ok(None) => session.entries.clear(),
+                Ok(Some(mismatch)) => return Err(mismatch.diagnostic().message),
+                Err(error) => return Err(error.to_string()),
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, text: String) -> Result<(), String> {
+        let mut session = self.session.clone();
+        self.attempt(&mut session, &text).map_err(|problem| format!("`{text}` would not work in it: {problem}"))?;
+        self.session = session;
+        self.lines.push(text);
+        Ok(())
+    }
+
+    /// Adds whichever commands lead to the moment, and a check of what they print.
+    fn reach(&mut self, goal: Moment) -> Result<(), String> {
+        let now = self.session.agent.moment();
+        if now != goal {
+            let step = match goal.cycle.saturating_sub(now.cycle) {
+                1 => "step".into(),
+                cycles => format!("step {cycles}"),
+            };
+            let wait = |from: Moment| format!("run for {}s", Seconds(goal.time - from.time));
+            let mut lands = |text: &str| {
+                let mut trial = self.session.clone();
+                trial.most_cycles = goal.cycle.saturating_sub(now.cycle) + 1;
+                self.attempt(&mut trial, text).ok().map(|()| trial.agent.moment())
+            };
+            let after_step = lands(&step).unwrap_or(now);
+            let ways = ["run".into(), step.clone(), wait(now), format!("{step}; {}", wait(after_step))];
+            let way = ways
+                .into_iter()
+                .find(|way| lands(way) == Some(goal))
+                .ok_or_else(|| format!("it does not get to {} as this session did", views::moment(goal)))?;
+            self.write(way)?;
+        }
+        match self.session.printed().filter(|lines| (1..=MOST_LINES).contains(&lines.len()) && !self.has_own_checks) {
+            Some(lines) => {
+                let lines: Vec<String> = lines.into_iter().map(quoted).collect();
+                let separator =
+                    if lines.iter().map(|line| line.len() + 2).sum::<usize>() > 100 { ",\n    " } else { ", " };
+                self.write(format!("expect printed {}", lines.join(separator)))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// The objects and their values, with no numbers, which differ if records came in another order.
+fn state(agent: &Agent, knowledge: &Knowledge) -> Vec<String> {
+    let concepts = knowledge.program.class_ids().filter(|class| knowledge.program[*class].kind == ClassKind::Concept);
+    let unnumbered =
+        |text: String| text.split('#').map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit())).collect();
+    let mut objects: Vec<String> = concepts
+        .flat_map(|class| agent.objects(class, usize::MAX).0)
+        .map(|object| unnumbered(format!("{object:?}")))
+        .collect();
+    objects.sort();
+    objects
+}
+
+impl Repl<'_> {
+    /// All that was typed or taken in up to now, in order.
+    pub(super) fn marks(&self) -> Vec<Mark> {
+        let typed = self.timeline.past().map(|(position, moment, typed)| (position, 1, moment, &typed.text));
+        let checks = self
+            .expectations
+            .iter()
+            .filter(|(at, ..)| *at <= self.timeline.position())
+            .map(|(at, moment, text)| (*at, 0, *moment, text));
+        let mut typed: Vec<_> = typed.chain(checks).filter(|(.., text)| !text.is_empty()).collect();
+        typed.sort_by_key(|(position, order, ..)| (*position, *order));
+        let mut marks = Vec::new();
+        self.timeline
+            .tape
+            .taken()
+            .for_each(|(moment, record)| remember(&mut marks, &self.knowledge().program, moment, record));
+        marks.extend(
+            self.timeline
+                .session
+                .agent
+                .input_ended()
+                .filter(|ended| *ended >= self.timeline.start())
+                .map(|moment| Mark { moment, text: "emit input-ended".into() }),
+        );
+        marks.extend(typed.into_iter().map(|(_, _, moment, text)| Mark { moment, text: text.clone() }));
+        marks.sort_by_key(|mark| mark.moment);
+        [self.earlier.clone(), marks].concat()
+    }
+
+    pub(super) fn save_test(&mut self, file: &str) -> Result<(), Stop> {
+        let (path, marks) = (Path::new(file.trim_matches('"')), self.marks());
+        if path.extension().is_none_or(|extension| extension != "dsl") {
+            return Err(Stop::Problem(format!(
+                "a test is saved in a `.dsl` file, and `{}` is not one",
+                path.display()
+            )));
+        }
+        if marks.len() > MOST_RECORDS {
+            return Err(Stop::Problem(format!(
+                "a saved test holds at most {MOST_RECORDS} records and statements, and this session has had more"
+            )));
+        }
+        let existing = if path.exists() { program::read(path)? } else { String::new() };
+        let mut added = if existing.trim().is_empty() {
+            self.heading(path)?
+        } else {
+            "\n".repeat(1 + usize::from(!existing.ends_with('\n')))
+        };
+        added.extend(
+            self.declarations
+                .iter()
+                .filter(|typed| !existing.contains(typed.trim()))
+                .map(|typed| format!("{}\n\n", typed.trim())),
+        );
+        let refused = |problem: String| Stop::Problem(format!("the test was not saved, because {problem}"));
+        let (knowledge, prompt) = program::compile_text(path, format!("{existing}{added}"), true)
+            .map_err(|_| refused("the file would have those errors".into()))?;
+        let mut agent = Agent::new(knowledge.clone(), Options { seed: 0, ..self.options.engine.options(false) })
+            .map_err(|error| run::report(&error, &knowledge, None))?;
+        agent.start().map_err(|error| run::report(&error, &knowledge, None))?;
+        let has_own_checks = marks.iter().any(|mark| mark.text.starts_with("expect printed"));
+        let mut draft = Draft { session: Session::new(agent, u64::MAX), prompt, lines: Vec::new(), has_own_checks };
+        draft.session.settle(&mut NoInput).map_err(|error| run::report(&error, &knowledge, None))?;
+        for Mark { moment, text } in marks {
+            draft.reach(moment).and_then(|()| draft.write(text)).map_err(refused)?;
+        }
+        draft.reach(self.agent().moment()).map_err(refused)?;
+        if state(&draft.session.agent, &knowledge) != state(&self.timeline.session.agent, self.knowledge()) {
+            return Err(refused(
+                "it would end with another blackboard than this session, as a reload or a `--seed` can cause".into(),
+            ));
+        }
+        let name = (1..)
+            .map(|number| format!("session {number}"))
+            .find(|name| knowledge.program.tests.iter().all(|test| test.name != *name))
+            .unwrap_or_default();
+        added += &format!(
+            "test \"{name}\" {{\n{}}}\n",
+            draft.lines.iter().map(|line| format!("  {line}\n")).collect::<String>()
+        );
+        let appended = std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .and_then(|mut file| file.write_all(added.as_bytes()));
+        appended.map_err(|error| unwritable(&format!("`{}`", path.display()), &error))?;
+        self.say(&format!(
+            "saved the test \"{name}\", of {}, in {}",
+            counted(draft.lines.len(), "command"),
+            path.display()
+        ))
+    }
+
+    /// The start of a new file for tests of the program.
+    fn heading(&self, path: &Path) -> Result<String, Stop> {
+        let real =
+            |path: &Path| path.canonicalize().map_err(|error| unwritable(&format!("`{}`", path.display()), &error));
+        let folder = real(path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")))?;
+        let main = real(&self.options.file)?;
+        let relative = pathdiff::diff_paths(&main, folder).unwrap_or(main);
+        let program = &self.knowledge().program;
+        // These count only in the main file.
+        let settings = [(program.ties_newest, "ties newest\n"), (program.integrate_max, "integrate max\n")];
+        let settings: String = settings.into_iter().filter_map(|(is_on, setting)| is_on.then_some(setting)).collect();
+        Ok(format!("use {}\n{settings}\n", quoted(&relative.display().to_string())))
+    }
+}

@@ -1,0 +1,53 @@
+//! The agenda's part in a reload.
+
+use super::{Agenda, State};
+use crate::executor::Machine;
+use crate::knowledge::Knowledge;
+use crate::reload::{Mapping, Mover};
+use std::collections::BTreeMap;
+
+impl Agenda {
+    /// Drops the rows of the lanes that have changed, and counts by action the triggered ones that are lost so.
+    pub fn drop_changed(&mut self, m: &mut Machine, k: &Knowledge, mapping: &Mapping) -> BTreeMap<String, usize> {
+        let mut lost = BTreeMap::new();
+        let changed: Vec<_> = self
+            .rows
+            .iter()
+            .filter(|(_, row)| mapping.lane(row.lane).is_none())
+            .map(|(key, row)| (key, row.lane))
+            .collect();
+        for (key, lane) in changed {
+            let source = &k.sources[lane as usize];
+            if source.standing().is_none() {
+                *lost.entry(k.program[source.action].name.to_string()).or_default() += 1;
+            }
+            self.discard(m, source, key);
+        }
+        lost
+    }
+
+    /// The same rows under the same keys, for the new program. All else is found anew.
+    pub fn moved(&self, k: &Knowledge, mover: &mut Mover) -> Agenda {
+        let mut agenda = Agenda { rows: self.rows.clone(), ..Agenda::new(k) };
+        for key in self.rows.keys() {
+            let row = &mut agenda.rows[key];
+            let source =
+                &k.sources[mover.mapping.lane(row.lane).expect("the rows of changed lanes are dropped") as usize];
+            (row.lane, row.frame) = (source.lane, mover.values(&row.frame));
+            (row.watched, row.checked, row.queued) = (false, 0, false);
+            let (hash, lane) =
+                (super::hash(&agenda.hasher, source, &row.frame), &mut agenda.lanes[source.lane as usize]);
+            (row.hash, row.position) = (hash, lane.pending.len() as u32);
+            let is_pending = row.state == State::Pending;
+            if source.standing().is_some() {
+                lane.known.insert_unique(hash, key, |key| agenda.rows[*key].hash);
+            }
+            if is_pending {
+                lane.pending.push(key);
+                agenda.requeue(source, key);
+            }
+        }
+        k.sources.iter().filter(|source| source.standing().is_some()).for_each(|source| agenda.rescan(source));
+        agenda
+    }
+}

@@ -1,0 +1,126 @@
+//! The control plan's part in a reload.
+
+use super::alternatives::Identity;
+use super::request::Phase;
+use super::{ControlPlan, Origin, Outcome, State};
+use crate::agent::Agent;
+use crate::error::Fallible;
+use crate::knowledge::{Knowledge, StepKind};
+use crate::reload::{Mapping, Mover};
+use crate::scheduler::Goal;
+use std::sync::Arc;
+
+impl Agent {
+    /// Stops the plans that have changed. Gives notes on that, and the names of those that a top-level `start` adopted.
+    pub(crate) fn stop_changed_plans(
+        &mut self,
+        k: &Knowledge,
+        mapping: &Mapping,
+    ) -> Fallible<(Vec<String>, Vec<String>)> {
+        let (mut notes, mut restarts) = (Vec::new(), Vec::new());
+        loop {
+            let running = self.plans.nodes.iter().filter_map(|(key, node)| Some((key, node, node.running.as_ref()?)));
+            let changed = running.filter(|(_, node, running)| mapping.step(running.adoption.lane, node.step).is_none());
+            let Some((key, node, running)) = changed.min_by_key(|(.., running)| (running.root, running.depth)) else {
+                return Ok((notes, restarts));
+            };
+            notes.push(format!("the plan `{}` has changed, so it was stopped", self.show_plan(k, key)));
+            if running.adoption.origin == Origin::Program {
+                restarts.push(k.program[k.sources[running.adoption.lane as usize].action].name.to_string());
+            }
+            let parent = node.parent;
+            self.dismantle(k, key, Outcome::Stopped)?;
+            if let Some(step) = parent {
+                self.plans.request_mut(step).phase = Phase::Offering;
+                self.wake_step(step);
+            }
+        }
+    }
+
+    pub(crate) fn publish_all_focuses(&mut self) {
+        for root in self.plans.roots.values().copied().collect::<Vec<_>>() {
+            self.reweigh(root);
+        }
+    }
+}
+
+impl ControlPlan {
+    /// The same trees under the same keys, for the new program.
+    pub fn moved(&self, k: &Knowledge, mover: &mut Mover) -> ControlPlan {
+        let mut plans = ControlPlan {
+            decisions: Default::default(),
+            offers: Default::default(),
+            stale_requests: Vec::new(),
+            ..self.clone()
+        };
+        let mapping = mover.mapping;
+        for (key, node) in &mut plans.nodes {
+            let lane = self.running(node.plan).adoption.lane;
+            let moved = |step| mapping.step(lane, step).expect("changed plans are stopped");
+            node.step = moved(node.step);
+            node.variables = mover.values(&node.variables).into();
+            node.taken.iter_mut().for_each(|taken| taken.renumber(moved));
+            if let Some(running) = &mut node.running {
+                let adoption = &mut running.adoption;
+                adoption.lane = mapping.lane(lane).expect("changed plans are stopped");
+                let mut frame = mover.values(&adoption.frame);
+                frame.resize(k.sources[adoption.lane as usize].slots as usize, crate::value::Value::NONE);
+                (adoption.frame, adoption.decision) = (frame.into(), mover.value(adoption.decision.into()).as_object());
+                plans.decisions.insert(adoption.decision, key);
+            }
+            let sentence = match &k.steps[node.step.0 as usize].kind {
+                StepKind::Focus { sentence, .. } => Some(sentence),
+                StepKind::Do { site, .. } => Some(&site.sentence),
+                _ => None,
+            };
+            let move_goal = |goal: &mut Arc<Goal>, mover: &mut Mover| {
+                let values = mover.values(&goal.values().collect::<Vec<_>>());
+                sentence
+                    .into_iter()
+                    .zip([values])
+                    .for_each(|(sentence, values)| *goal = Arc::new(sentence.with_values(values)));
+            };
+            match &mut node.state {
+                State::Intended(goal) => move_goal(goal, mover),
+                State::For { matches, .. } => matches.values = mover.values(&matches.values),
+                State::Parallel(branches) => branches.taken.renumber(moved),
+                State::Focus(focusing) => {
+                    move_goal(&mut focusing.goal, mover);
+                    (focusing.decision, focusing.witness) = (mover.value(focusing.decision.into()).as_object(), None);
+                    plans.decisions.insert(focusing.decision, key);
+                }
+                State::Do(request) => {
+                    move_goal(&mut request.goal, mover);
+                    (request.first, request.offer, request.stale) = (None, None, false);
+                    let identity = |(lane, values): &Identity, mover: &mut Mover| {
+                        Some((mapping.lane(*lane)?, mover.values(values)))
+                    };
+                    request.timings = request
+                        .timings
+                        .iter()
+                        .filter_map(|(old, timing)| Some((identity(old, mover)?, *timing)))
+                        .collect();
+                    let failed = request.failed.iter().filter_map(|(old, (frame, held))| {
+                        Some((identity(old, mover)?, (mover.values(frame).into(), *held)))
+                    });
+                    request.failed = failed.collect();
+                    match &mut request.phase {
+                        Phase::Running(chosen, result) => match mapping.lane(chosen.lane) {
+                            Some(lane) => {
+                                (chosen.lane, chosen.frame, *result) =
+                                    (lane, mover.values(&chosen.frame).into(), result.map(|value| mover.value(value)))
+                            }
+                            None => mover.refuse(
+                                "an action that has changed is still in its `takes`; step until that is over".into(),
+                            ),
+                        },
+                        Phase::Over(result) => *result = result.map(|value| mover.value(value)),
+                        Phase::Offering => {}
+                    }
+                }
+                _ => {}
+            }
+        }
+        plans
+    }
+}

@@ -1,6 +1,7 @@
 //! The `opportune` command.
 
 mod console;
+mod format;
 mod input;
 mod options;
 mod output;
@@ -31,6 +32,7 @@ fn main() -> ExitCode {
         Command::Run(options) => run::run(&options),
         Command::Check { files } => project::check(&files),
         Command::Test(options) => test::test(&options),
+        Command::Fmt(options) => format::format(&options),
     };
     match outcome {
         Ok(status) => status,

@@ -20,6 +20,8 @@ pub enum Command {
     },
     /// Run the `test` blocks of programs
     Test(TestOptions),
+    /// Rewrite programs in the one style
+    Fmt(FormatOptions),
 }
 
 #[derive(Args)]
@@ -72,6 +74,16 @@ pub struct TestOptions {
     pub trace: bool,
     #[command(flatten)]
     pub engine: EngineOptions,
+}
+
+#[derive(Args)]
+pub struct FormatOptions {
+    /// The files to rewrite; - formats standard input to standard output
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Write nothing, and fail if a file is not formatted
+    #[arg(long)]
+    pub check: bool,
 }
 
 #[derive(Args)]

@@ -3,7 +3,7 @@
 use crate::{Stop, console};
 use opportune_engine::Knowledge;
 use opportune_lang::diagnostic::counted;
-use opportune_lang::{Checked, File, Loader};
+use opportune_lang::{Checked, Diagnostic, File, Loader, Sources};
 use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -28,6 +28,27 @@ pub fn unreadable(name: &str, error: &std::io::Error) -> String {
     format!("cannot read `{name}`: {cause}")
 }
 
+pub fn source_bytes(name: &str, opened: std::io::Result<impl Read>) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    let read = opened.and_then(|source| source.take(LARGEST_SOURCE + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| unreadable(name, &error))? as u64 > LARGEST_SOURCE {
+        return Err(format!(
+            "`{name}` is larger than {} MiB, the most that a source file may be",
+            LARGEST_SOURCE >> 20
+        ));
+    }
+    Ok(bytes)
+}
+
+pub fn source_text(name: &str, bytes: &[u8]) -> Result<String, String> {
+    let mut text = Vec::with_capacity(bytes.len());
+    decoded(bytes).read_to_end(&mut text).map_err(|error| unreadable(name, &error))?;
+    String::from_utf8(text).map_err(|error| {
+        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|byte| *byte == b'\n').count();
+        format!("{name}:{line}: this line is not UTF-8; save the file in that encoding")
+    })
+}
+
 /// The files read so far, by their real paths.
 #[derive(Default)]
 struct Disk(HashMap<PathBuf, File>);
@@ -39,19 +60,7 @@ impl Disk {
         if let Some(known) = self.0.get(&real) {
             return Ok(known.clone());
         }
-        let mut bytes = Vec::new();
-        let read =
-            std::fs::File::open(path).and_then(|file| decoded(file).take(LARGEST_SOURCE + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| unreadable(&name, &error))? as u64 > LARGEST_SOURCE {
-            return Err(format!(
-                "`{name}` is larger than {} MiB, the most that a source file may be",
-                LARGEST_SOURCE >> 20
-            ));
-        }
-        let text = str::from_utf8(&bytes).map_err(|error| {
-            let line = bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
-            format!("{name}:{line}: this line is not UTF-8; save the file in that encoding")
-        })?;
+        let text = source_text(&name, &source_bytes(&name, std::fs::File::open(path))?)?;
         Ok(self.0.entry(real).or_insert(File { name, text: text.into() }).clone())
     }
 }
@@ -66,20 +75,24 @@ impl Loader for Disk {
     }
 }
 
+pub fn report(name: &str, diagnostics: &[Diagnostic], sources: &Sources) {
+    for diagnostic in diagnostics.iter().take(MOST_SHOWN) {
+        console::say(&console::render(diagnostic, sources));
+    }
+    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
+    if diagnostics.len() > MOST_SHOWN {
+        console::note(&format!("{} more are not shown", diagnostics.len() - MOST_SHOWN));
+    }
+    if errors > 0 {
+        console::error(&format!("`{name}` has {}", counted(errors, "error")));
+    }
+}
+
 /// Checks the program, and reports what that finds.
 fn check_one(path: &Path) -> Result<Checked, Stop> {
     let mut disk = Disk::default();
     let checked = opportune_lang::check(disk.read(path).map_err(Stop::Problem)?, &mut disk);
-    for diagnostic in checked.diagnostics.iter().take(MOST_SHOWN) {
-        console::say(&console::render(diagnostic, &checked.sources));
-    }
-    let errors = checked.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
-    if checked.diagnostics.len() > MOST_SHOWN {
-        console::note(&format!("{} more are not shown", checked.diagnostics.len() - MOST_SHOWN));
-    }
-    if errors > 0 {
-        console::error(&format!("`{}` has {}", path.display(), counted(errors, "error")));
-    }
+    report(&path.display().to_string(), &checked.diagnostics, &checked.sources);
     Ok(checked)
 }
 

@@ -4,6 +4,7 @@
 
 mod check;
 pub mod diagnostic;
+mod format;
 pub mod ir;
 mod load;
 pub mod source;
@@ -11,6 +12,7 @@ pub mod syntax;
 
 pub use check::{Prompt, Question, Variables};
 pub use diagnostic::{Diagnostic, Severity};
+pub use format::format;
 pub use load::Loader;
 pub use source::{File, FileId, Sources, Span};
 

@@ -3,6 +3,7 @@
 mod cases;
 mod commands;
 mod docs;
+mod format;
 mod harness;
 mod input;
 mod limits;

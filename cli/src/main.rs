@@ -2,6 +2,7 @@
 
 mod console;
 mod graph;
+mod format;
 mod input;
 mod options;
 mod output;
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
         Command::Repl(options) => repl::repl(&options),
         Command::Graph(options) => graph::graph(&options),
         Command::Test(options) => test::test(&options),
+        Command::Fmt(options) => format::format(&options),
     };
     match outcome {
         Ok(status) => status,

@@ -72,7 +72,7 @@ pub fn compile_text(path: &Path, text: String, quiet: bool) -> Result<(Arc<Knowl
     let mut disk = Disk::holding(path, main.clone());
     let (mut checked, prompt) = opportune_lang::check_for_prompt(main, &mut disk);
     checked.diagnostics.retain(|diagnostic| !quiet || diagnostic.is_error());
-    project::report(path, &checked);
+    project::report(&path.display().to_string(), &checked.diagnostics, &checked.sources);
     let (program, prompt) = checked.program.zip(prompt).ok_or(Stop::Reported)?;
     Ok((Knowledge::new(program, checked.sources), prompt))
 }

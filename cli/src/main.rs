@@ -1,8 +1,8 @@
 //! The `opportune` command.
 
 mod console;
-mod graph;
 mod format;
+mod graph;
 mod input;
 mod options;
 mod output;

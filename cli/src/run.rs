@@ -60,9 +60,9 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
         progress: None,
         shows_progress: !options.trace && std::io::stderr().is_terminal(),
     };
-    let ending = run
-        .load(options)
-        .and_then(|()| run.go(input.as_mut(), Horizon { until: options.until, cycles: options.max_cycles }));
+    let ending = run.load(options).and_then(|()| {
+        run.go(input.as_mut(), Horizon { until: options.until, cycles: options.max_cycles, pauses: false })
+    });
     run.hide_progress();
     let ended = ending.and_then(|ending| {
         let waiting = run.agent.finish();

@@ -121,17 +121,24 @@ impl Agent {
         })
     }
 
-    /// Sets each `on every` to its next multiple.
+    /// Sets each `on every` to its next multiple, unless it is set with that period already.
     pub(crate) fn set_ticks(&mut self, k: &Knowledge) -> Fallible<()> {
+        let mut unset = std::collections::BTreeSet::new();
         for source in &k.sources {
             if let Trigger::Every(period, span) = &source.trigger {
                 let period = self.m.in_frame(&[], source.slots, |m| period.get(m))?.as_int();
                 if period <= 0 {
                     return fault(*span, "the period of `on every` must be longer than 0s");
                 }
-                let next = (self.m.now / period + 1).saturating_mul(period);
-                self.m.timers.set(next, Timer::Tick { lane: source.lane, period });
+                unset.insert((source.lane, period));
             }
+        }
+        self.m.timers.rewrite(|timer| match timer {
+            Timer::Tick { lane, period } => unset.remove(&(lane, period)).then_some(timer),
+            _ => Some(timer),
+        });
+        for (lane, period) in unset {
+            self.m.timers.set((self.m.now / period + 1).saturating_mul(period), Timer::Tick { lane, period });
         }
         Ok(())
     }
@@ -262,14 +269,10 @@ impl Agent {
         named: &opportune_lang::ir::NamedObject,
         progress: &mut bool,
     ) -> Fallible<()> {
-        let (offsets, values) = k.compiler().fields(&named.fields.code);
         let (size, mut problem) = (k.program[named.class].size, Ok(()));
         for offset in 0..size {
             if self.m.board.store.get(object, offset).kind == Kind::Unset {
-                let value = self.m.tracked(|m| match offsets.iter().position(|given| *given == offset) {
-                    Some(given) => m.in_frame(&[], named.fields.slots, |m| values[given].get(m)),
-                    None => m.default(named.class, offset),
-                });
+                let value = self.m.declared_value(k, named, offset);
                 *progress |= value.is_ok();
                 problem = problem.and(value.map(|value| self.m.board.store.put(object, offset, value)));
             }
@@ -281,5 +284,20 @@ impl Agent {
         self.m.board.list(&k.program, object);
         *progress = true;
         Ok(())
+    }
+}
+
+impl Machine {
+    /// What a declared object's field starts as.
+    pub(crate) fn declared_value(
+        &mut self,
+        k: &Knowledge,
+        named: &opportune_lang::ir::NamedObject,
+        offset: u32,
+    ) -> Fallible<crate::value::Value> {
+        self.tracked(|m| match named.fields.code.iter().find(|(field, _)| k.program[*field].offset == offset) {
+            Some((_, given)) => m.in_frame(&[], named.fields.slots, |m| k.compiler().expression(given).get(m)),
+            None => m.default(named.class, offset),
+        })
     }
 }

@@ -21,6 +21,19 @@ pub struct Horizon {
     pub until: Option<Micros>,
     /// The number of the last cycle.
     pub cycles: Option<u64>,
+    /// Nothing is chosen once the clock reads `until`.
+    pub pauses: bool,
+}
+
+impl Horizon {
+    #[inline]
+    pub fn ending(&self, moment: Moment) -> Option<Ending> {
+        if self.cycles.is_some_and(|last| moment.cycle >= last) {
+            Some(Ending::Cycles)
+        } else {
+            (self.pauses && self.until.is_some_and(|until| moment.time >= until)).then_some(Ending::Until)
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -92,8 +105,8 @@ impl Agent {
         if self.halted {
             return Ok(Turn::Ended(Ending::Halted));
         }
-        if horizon.cycles.is_some_and(|last| self.statistics.cycles >= last) {
-            return Ok(Turn::Ended(Ending::Cycles));
+        if let Some(ending) = horizon.ending(self.moment()) {
+            return Ok(Turn::Ended(ending));
         }
         let turn = match self.choose(k).map_err(|error| self.error(*error))? {
             Some((chosen, rank)) => {
@@ -214,6 +227,11 @@ impl Agent {
             return Ok(Turn::Ended(Ending::Until));
         }
         self.move_clock(k, next).map(|()| Turn::Perceived).map_err(|error| self.error(*error))
+    }
+
+    /// Whether `on every` has ticks to come, and no other timer is set.
+    pub fn is_ticking(&self) -> bool {
+        self.m.timers.only_ticks() && self.m.timers.next_time().is_some()
     }
 
     pub(crate) fn move_clock(&mut self, k: &Knowledge, time: Micros) -> Fallible<()> {

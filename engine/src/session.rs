@@ -100,7 +100,7 @@ impl Session {
         let k = self.agent.knowledge().clone();
         let turn = self
             .agent
-            .turn(&k, feed, Horizon { until, cycles: None })
+            .turn(&k, feed, Horizon { until, ..Horizon::default() })
             .and_then(|turn| self.agent.settle(&k, feed).map(|_| turn));
         self.gather(turn)
     }
@@ -124,11 +124,15 @@ impl Session {
             expr.as_ref().map(|expr| self.evaluate(expr).map(|value| value.as_int().max(0))).transpose()
         };
         Ok(match &command.kind {
-            CommandKind::Step(count) => {
-                Some(Horizon { until: None, cycles: Some(cycles.saturating_add(amount(count)?.unwrap_or(1) as u64)) })
-            }
+            CommandKind::Step(count) => Some(Horizon {
+                cycles: Some(cycles.saturating_add(amount(count)?.unwrap_or(1) as u64)),
+                ..Horizon::default()
+            }),
             CommandKind::Run(duration) => {
-                Some(Horizon { until: amount(duration)?.map(|duration| deadline(now, duration)), cycles: None })
+                Some(Horizon { until: amount(duration)?.map(|duration| deadline(now, duration)), ..Horizon::default() })
+            }
+            CommandKind::RunTo(time) => {
+                Some(Horizon { until: Some(self.evaluate(time)?.as_int()), cycles: None, pauses: true })
             }
             _ => None,
         })
@@ -142,7 +146,7 @@ impl Session {
                 k.compiler().statement(statement)(&mut agent.m).inspect_err(|_| agent.m.undo())?;
                 agent.commit(k)
             })?,
-            CommandKind::Step(_) | CommandKind::Run(_) => self.advance(command, feed)?,
+            CommandKind::Step(_) | CommandKind::Run(_) | CommandKind::RunTo(_) => self.advance(command, feed)?,
             CommandKind::Choose(rank) => {
                 let number = self.evaluate(rank)?.as_int();
                 self.agent.attempt(|agent, k| choose(agent, k, number, rank.span))?;

@@ -1,5 +1,6 @@
 //! The examples in the docs. A `dsl` block is a program whose tests pass. A block that names a file is added to that
 //! file. In a `console` block, each `$` line gives the lines below it, where `...` stands for any lines.
+//! A `repl` block is a session, in which each `>` line is typed.
 
 use crate::harness::{Scratch, entries, root};
 
@@ -28,6 +29,11 @@ fn every_example_runs() {
                     scratch = scratch.with("example.dsl", body);
                     let ran = scratch.run("test example.dsl");
                     assert_eq!(ran.status, 0, "{}\n{}{}", page.display(), ran.stdout, ran.stderr);
+                }
+                ["repl", ref arguments @ ..] => {
+                    let commands: Vec<&str> = body.lines().filter_map(|line| line.strip_prefix("> ")).collect();
+                    let found = scratch.transcript(&arguments.join(" "), &commands);
+                    assert!(matches(&lines(body), &lines(&found)), "{}: the session was\n{found}", page.display());
                 }
                 [_, file] => {
                     let earlier = std::fs::read_to_string(scratch.path().join(file)).unwrap_or_default();

@@ -71,6 +71,17 @@ impl Scratch {
         opportune(self.path(), arguments)
     }
 
+    /// Pipes the commands into a REPL, and gives each after a `> ` with its answer below, errors included.
+    pub fn transcript(&self, arguments: &str, commands: &[&str]) -> String {
+        let typed: String = commands.iter().map(|command| format!("\"~~~\"\n{command}\n")).collect();
+        std::fs::write(self.path().join("typed"), typed).unwrap();
+        let ran = self.shell(&format!("opportune repl {arguments} < typed 2>&1"));
+        assert_eq!(ran.status, 0, "{}", ran.stdout);
+        let answers: Vec<&str> = ran.stdout.split("\"~~~\"\n").skip(1).collect();
+        assert_eq!(answers.len(), commands.len(), "{}", ran.stdout);
+        commands.iter().zip(answers).map(|(command, answer)| format!("> {command}\n{answer}")).collect()
+    }
+
     /// Runs a line of shell, in which `opportune` is the binary.
     pub fn shell(&self, line: &str) -> Ran {
         let folder = Path::new(BINARY).parent().unwrap().display();

@@ -38,6 +38,9 @@ fn deep_nesting_is_refused_and_never_overflows_the_stack() {
     {
         effect(&nested(open, close, 100_000), "").refuses("deep");
     }
+    for tail in [" + 1", "[0]"] {
+        effect(&nested("(", &format!("{})", tail.repeat(500)), 400), "").refuses("levels deep");
+    }
     effect(&format!("{}{}", "if true { ".repeat(100_000), "}".repeat(100_000)), "").refuses("levels deep");
 }
 

@@ -8,3 +8,7 @@ mod harness;
 mod input;
 mod limits;
 mod messages;
+mod pictures;
+mod repl;
+#[cfg(unix)]
+mod terminal;

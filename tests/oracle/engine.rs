@@ -22,49 +22,69 @@ pub fn files(program: &Program) -> Vec<(&'static str, String)> {
 }
 
 pub fn arguments(program: &Program, traced: bool) -> String {
-    let mut line = format!("run main.dsl --max-cycles {}", program.max_cycles);
+    let mut line = format!("run main.dsl --max-cycles {}{}", program.max_cycles, input_options(program));
     if let Some(until) = program.until {
         line += &format!(" --until {until}s");
-    }
-    if !program.facts.is_empty() {
-        line += " --facts facts.jsonl";
-    }
-    if let Some(first) = program.input.first() {
-        line += " --input input.jsonl";
-        if first.at.is_some() {
-            line += " --time-field at";
-        }
     }
     if traced { line + " --trace-json trace.jsonl" } else { line }
 }
 
-/// The run and its standard error. A run that crashed or hung has status -1.
-pub fn run(program: &Program, traced: bool) -> std::io::Result<(Run, String)> {
-    let folder = tempfile::tempdir()?;
-    let path = |name| folder.path().join(name);
-    for (name, text) in files(program) {
-        fs::write(path(name), text)?;
+pub fn input_options(program: &Program) -> String {
+    let options = [
+        (!program.facts.is_empty(), " --facts facts.jsonl"),
+        (!program.input.is_empty(), " --input input.jsonl"),
+        (program.input.first().is_some_and(|first| first.at.is_some()), " --time-field at"),
+    ];
+    options.into_iter().filter_map(|(applies, option)| applies.then_some(option)).collect()
+}
+
+/// A folder with the program's files.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new(program: &Program) -> std::io::Result<Self> {
+        let folder = tempfile::tempdir()?;
+        files(program).into_iter().try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
+        Ok(Self(folder))
     }
-    let mut child = Command::new(env!("CARGO_BIN_EXE_opportune"))
-        .args(arguments(program, traced).split(' '))
-        .current_dir(&folder)
-        .stdout(File::create(path("stdout"))?)
-        .stderr(File::create(path("stderr"))?)
-        .spawn()?;
-    let began = Instant::now();
-    while child.try_wait()?.is_none() {
-        if began.elapsed() > PATIENCE {
-            child.kill()?;
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap_or_default()
+    }
+
+    /// Runs the binary, which writes the files `stdout` and `stderr`. One that crashed or hung has status -1.
+    pub fn launch(&self, arguments: &str, stdin: &str) -> std::io::Result<i32> {
+        let path = |name| self.0.path().join(name);
+        fs::write(path("stdin"), stdin)?;
+        let mut child = Command::new(env!("CARGO_BIN_EXE_opportune"))
+            .args(arguments.split(' '))
+            .current_dir(&self.0)
+            .stdin(File::open(path("stdin"))?)
+            .stdout(File::create(path("stdout"))?)
+            .stderr(File::create(path("stderr"))?)
+            .spawn()?;
+        let began = Instant::now();
+        while child.try_wait()?.is_none() {
+            if began.elapsed() > PATIENCE {
+                child.kill()?;
+            }
+            std::thread::sleep(Duration::from_millis(1));
         }
-        std::thread::sleep(Duration::from_millis(1));
+        Ok(child.wait()?.code().unwrap_or(-1))
     }
+}
+
+/// The run and its standard error.
+pub fn run(program: &Program, traced: bool) -> std::io::Result<(Run, String)> {
+    let folder = Folder::new(program)?;
+    let status = folder.launch(&arguments(program, traced), "")?;
     let run = Run {
-        choices: fs::read_to_string(path("trace.jsonl")).unwrap_or_default().lines().filter_map(choice).collect(),
-        printed: fs::read_to_string(path("stdout"))?.lines().map(String::from).collect(),
-        status: child.wait()?.code().unwrap_or(-1),
+        choices: folder.read("trace.jsonl").lines().filter_map(choice).collect(),
+        printed: folder.read("stdout").lines().map(String::from).collect(),
+        status,
         ..Run::default()
     };
-    Ok((run, fs::read_to_string(path("stderr"))?))
+    Ok((run, folder.read("stderr")))
 }
 
 fn choice(line: &str) -> Option<Choice> {

@@ -10,6 +10,7 @@ mod generate;
 mod interpret;
 mod model;
 mod print;
+mod repl;
 mod schema;
 mod shrink;
 
@@ -25,7 +26,7 @@ const DEFAULT_SEEDS: u64 = 400;
 
 #[test]
 fn the_engine_chooses_what_the_language_says() {
-    let seeds = seeds();
+    let seeds = seeds(DEFAULT_SEEDS);
     let count = seeds.end - seeds.start;
     let (seen, cuts) = (Coverage::default(), Coverage::default());
     let mut cycles = 0;
@@ -45,8 +46,8 @@ fn the_engine_chooses_what_the_language_says() {
     }
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("ORACLE_SEEDS") else { return 0..DEFAULT_SEEDS };
+fn seeds(usual: u64) -> Range<u64> {
+    let Ok(text) = std::env::var("ORACLE_SEEDS") else { return 0..usual };
     let (first, end) = text.split_once("..").unwrap_or(("0", &text));
     let number = |text: &str| text.parse().expect("ORACLE_SEEDS should be a count or a range, as in 70..71");
     number(first)..number(end)

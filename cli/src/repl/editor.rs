@@ -212,7 +212,7 @@ impl Words {
             .concat(),
             ["help"] => help::commands().map(String::from).collect(),
             ["save"] => own(&["test"]),
-            ["run"] => own(&["for"]),
+            ["run"] => own(&["for", "to"]),
             ["why"] => [own(&["not"]), values()].concat(),
             ["expect"] => [own(&["possible", "impossible", "next", "printed"]), values()].concat(),
             ["break"] => [own(&["when", "end"]), sentence(program, &[])].concat(),

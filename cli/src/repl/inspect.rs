@@ -43,7 +43,10 @@ impl Repl<'_> {
                 OBJECTS_OF_EACH,
             ),
             None => {
-                let names = program.class_ids().filter(is_stored).map(|class| program[class].name.as_str());
+                let names = program
+                    .class_ids()
+                    .filter(|class| program[*class].kind == ClassKind::Concept)
+                    .map(|class| program[class].name.as_str());
                 let hint = nearest(concept, names).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
                 return Err(Stop::Problem(format!("there is no concept `{concept}`{hint}")));
             }
@@ -75,7 +78,7 @@ impl Repl<'_> {
         let entries = self.timeline.last_cycle();
         if entries.is_empty() {
             let since = if self.timeline.cycles().0 == 0 { "yet" } else { "since the reload" };
-            return Err(Stop::Problem(format!("nothing has been chosen {since}; `agenda` shows what could be")));
+            return self.say(&format!("nothing has been chosen {since}; `agenda` shows what could be"));
         }
         self.say(&views::choice(&entries))
     }
@@ -93,7 +96,8 @@ impl Repl<'_> {
         let (probe, causes) = (self.agent().probe(&question), self.agent().provenance(value));
         let answer = self.agent().answer(&probe, 0).and_then(|answer| Ok((answer, causes?)));
         let (answer, causes) = answer.map_err(|error| self.report(&error))?;
-        self.say(&format!("{STRONG}{text}{STRONG:#} is {}\n{}", views::brief(&answer), views::causes(&causes)))
+        let value = Some(views::brief(&answer)).filter(|value| value != text).unwrap_or("there".into());
+        self.say(&format!("{STRONG}{text}{STRONG:#} is {value}\n{}", views::causes(&causes)))
     }
 
     pub(super) fn why_not(&mut self, text: &str) -> Result<(), Stop> {

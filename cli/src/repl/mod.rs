@@ -49,6 +49,7 @@ struct Repl<'a> {
     expectations: Vec<(Position, Moment, String)>,
     /// What `save test` needs from before the timeline starts.
     earlier: Vec<save::Mark>,
+    has_reloaded: bool,
     stops: running::Stops,
     view: TraceView,
     interrupted: Arc<AtomicBool>,
@@ -165,6 +166,7 @@ impl<'a> Repl<'a> {
             declarations: Vec::new(),
             expectations: Vec::new(),
             earlier,
+            has_reloaded: false,
             stops: running::Stops::default(),
             view: TraceView::default(),
             interrupted,

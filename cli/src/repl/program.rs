@@ -132,6 +132,7 @@ impl Repl<'_> {
         prompt.inherit(&self.prompt);
         self.earlier = self.marks();
         self.expectations.clear();
+        self.has_reloaded = true;
         (self.first_variables, self.prompt, self.timeline, self.input) = (prompt.variables(), prompt, timeline, input);
         notes.iter().for_each(|note| console::note(note));
         Ok(())

@@ -4,7 +4,7 @@ use super::commands::{number, split};
 use super::{Repl, views};
 use crate::Stop;
 use crate::console::{self, FAINT, NOTABLE, plain};
-use opportune_engine::explain::Probe;
+use opportune_engine::explain::{Moment, Probe};
 use opportune_engine::{Ending, Horizon, Onward, Turn};
 use opportune_lang::Question;
 use opportune_lang::diagnostic::counted;
@@ -34,7 +34,7 @@ pub struct Stops {
     /// The last value of each watch.
     seen: BTreeMap<u64, String>,
     /// Where the run last stopped before an action, which the next command then runs.
-    stopped_at: Option<opportune_engine::Position>,
+    stopped_at: Option<Moment>,
     /// Work since the last snapshot, and what that one cost.
     pace: (Duration, Duration),
 }
@@ -176,7 +176,7 @@ impl Repl<'_> {
         let mut since = Instant::now();
         let mut turns = 0u64;
         let remark = loop {
-            if horizon.cycles.is_some_and(|last| self.agent().statistics().cycles >= last) {
+            if horizon.ending(self.agent().moment()).is_some() {
                 break None;
             }
             if self.interrupted.load(Ordering::Relaxed) {
@@ -186,11 +186,13 @@ impl Repl<'_> {
                 break Some(format!("stopped at {}", self.describe_stop(number)));
             }
             let (stamp, onward) = (self.agent().stamp(), self.timeline.onward(horizon.until));
+            if let Ok(Onward::Repeated(typed)) = &onward
+                && !typed.text.is_empty()
+            {
+                self.say(&format!("{FAINT}as before: {}{FAINT:#}", plain(&typed.text)))?
+            }
             self.show_entries()?;
             match onward.map_err(|error| self.report_undone(&error))? {
-                Onward::Repeated(typed) if !typed.text.is_empty() => {
-                    self.say(&format!("{FAINT}as before: {}{FAINT:#}", plain(&typed.text)))?
-                }
                 Onward::Turned(Turn::Starved) => {
                     return self
                         .input
@@ -245,6 +247,9 @@ impl Repl<'_> {
                 self.show_entries()?;
                 self.show_watches().map(|()| None)
             }
+            _ if self.agent().is_ticking() => {
+                Ok(Some("only `on every` is left, which `run for TIME` keeps going".into()))
+            }
             _ => Ok(Some("nothing is left to do".into())),
         }
     }
@@ -252,10 +257,10 @@ impl Repl<'_> {
     fn break_before(&mut self, armed: &[(u64, Armed)]) -> Option<u64> {
         for (number, armed) in armed {
             if let Armed::Sentence(probe) = armed
-                && self.stops.stopped_at != Some(self.timeline.position())
+                && self.stops.stopped_at != Some(self.timeline.session.agent.moment())
                 && self.agent().holds(probe).unwrap_or(false)
             {
-                self.stops.stopped_at = Some(self.timeline.position());
+                self.stops.stopped_at = Some(self.agent().moment());
                 return Some(*number);
             }
         }
@@ -304,9 +309,9 @@ impl Repl<'_> {
         self.timeline.go_to(cycle.min(last));
         self.recall_variables();
         // The action that is next here was asked for, so no breakpoint holds it back.
-        self.stops.stopped_at = Some(self.timeline.position());
+        self.stops.stopped_at = Some(self.agent().moment());
         if cycle > last {
-            return self.run(Horizon { until: None, cycles: Some(cycle) });
+            return self.run(Horizon { cycles: Some(cycle), ..Horizon::default() });
         }
         let moment = views::moment(self.agent().moment());
         self.say(&format!("{FAINT}now after {moment}{FAINT:#}"))?;

@@ -122,18 +122,20 @@ impl Draft {
     fn reach(&mut self, goal: Moment) -> Result<(), String> {
         let now = self.session.agent.moment();
         if now != goal {
-            let step = match goal.cycle.saturating_sub(now.cycle) {
+            let step = |from: Moment| match goal.cycle.saturating_sub(from.cycle) {
                 1 => "step".into(),
                 cycles => format!("step {cycles}"),
             };
-            let wait = |from: Moment| format!("run for {}s", Seconds(goal.time - from.time));
             let mut lands = |text: &str| {
                 let mut trial = self.session.clone();
                 trial.most_cycles = goal.cycle.saturating_sub(now.cycle) + 1;
                 self.attempt(&mut trial, text).ok().map(|()| trial.agent.moment())
             };
-            let after_step = lands(&step).unwrap_or(now);
-            let ways = ["run".into(), step.clone(), wait(now), format!("{step}; {}", wait(after_step))];
+
+            let (run_for, run_to) =
+                (format!("run for {}s", Seconds(goal.time - now.time)), format!("run to {}s", Seconds(goal.time)));
+            let last_steps = format!("{run_to}; {}", step(lands(&run_to).unwrap_or(now)));
+            let ways = ["run".into(), step(now), run_for, run_to, last_steps];
             let way = ways
                 .into_iter()
                 .find(|way| lands(way) == Some(goal))
@@ -228,14 +230,22 @@ impl Repl<'_> {
         let has_own_checks = marks.iter().any(|mark| mark.text.starts_with("expect printed"));
         let mut draft = Draft { session: Session::new(agent, u64::MAX), prompt, lines: Vec::new(), has_own_checks };
         draft.session.settle(&mut NoInput).map_err(|error| run::report(&error, &knowledge, None))?;
+        let causes = [
+            (
+                self.has_reloaded,
+                "; a test runs the program as it is now from the start, and this session changed it on the way",
+            ),
+            (self.options.engine.options(false).seed != 0, "; a test has the seed 0, and this session has another"),
+            (!self.options.inputs.facts.is_empty(), "; a test can add the records of `--facts` only after `started`"),
+        ];
+        let causes: String = causes.into_iter().filter_map(|(applies, cause)| applies.then_some(cause)).collect();
+        let refused = |problem: String| refused(problem + &causes);
         for Mark { moment, text } in marks {
             draft.reach(moment).and_then(|()| draft.write(text)).map_err(refused)?;
         }
         draft.reach(self.agent().moment()).map_err(refused)?;
         if state(&draft.session.agent, &knowledge) != state(&self.timeline.session.agent, self.knowledge()) {
-            return Err(refused(
-                "it would end with another blackboard than this session, as a reload or a `--seed` can cause".into(),
-            ));
+            return Err(refused("it would end with another blackboard than this session".into()));
         }
         let name = (1..)
             .map(|number| format!("session {number}"))

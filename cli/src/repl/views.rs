@@ -342,7 +342,7 @@ fn reason(reason: &Reason, now: Moment) -> String {
         }
         Reason::Unfit => "is possible, but a modifier of the sentence gives 0 for each of its bindings".into(),
         Reason::Untriggered { trigger, since } => {
-            format!("{}: nothing that fits came for `{}`", never(*since), plain(trigger))
+            format!("{}: nothing that fits the sentence came for `{}`", never(*since), plain(trigger))
         }
         Reason::Unrequested => "is not triggered: it is `on request`, and no `do` is asking for it".into(),
     }

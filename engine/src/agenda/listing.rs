@@ -58,13 +58,16 @@ impl Agenda {
         if lane.gate_closed {
             return Ok(Listing::default());
         }
-        let waiting = self.lanes[number as usize]
-            .pending
-            .iter()
-            .copied()
-            .filter(|key| self.rows[*key].rating.is_none())
-            .take(limit);
-        let (mut ready, mut held): Listing = (Vec::new(), waiting.collect());
+        let waiting = self.lanes[number as usize].pending.iter().filter(|key| self.rows[**key].rating.is_none());
+        let source = &k.sources[number as usize];
+        let mut waiting: Vec<_> =
+            waiting.map(|key| std::cmp::Reverse(self.unrated_entry(m, k, source, *key))).collect();
+        if waiting.len() > limit {
+            waiting.select_nth_unstable(limit);
+            waiting.truncate(limit);
+        }
+        waiting.sort_unstable();
+        let (mut ready, mut held): Listing = (Vec::new(), waiting.iter().map(|entry| entry.0.row).collect());
         for key in taken.into_iter().map(|entry| entry.row) {
             match self.rank_of(k, key) {
                 Some(rank) => ready.push((rank, key)),

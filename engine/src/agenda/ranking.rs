@@ -33,10 +33,12 @@ impl Agenda {
         source.needs.is_empty() && self.lanes[source.lane as usize].profile.variation.is_uniform()
     }
 
-    /// The order of the seeds is the order of choice, so only the best binding need be found.
+    /// The order of the seeds is the order of choice, so only the best binding need be found. An element of an `in`
+    /// can move in that order with no new seed.
     #[inline]
     fn is_lazy(&self, source: &Source) -> bool {
         !source.timed
+            && !source.has_elements
             && self.rates_alike(source)
             && source.standing().is_some_and(|standing| standing.aliases.is_empty())
     }
@@ -68,11 +70,16 @@ impl Agenda {
 
     #[inline]
     fn entry(&mut self, m: &Machine, k: &Knowledge, source: &Source, key: RowKey, rating: i64) -> Entry {
-        let row = &mut self.rows[key];
-        row.rating = Some(rating);
+        self.rows[key].rating = Some(rating);
+        Entry { rating, ..self.unrated_entry(m, k, source, key) }
+    }
+
+    #[inline]
+    pub(super) fn unrated_entry(&self, m: &Machine, k: &Knowledge, source: &Source, key: RowKey) -> Entry {
+        let row = &self.rows[key];
         let mut order = source.recheck.order_of(&row.frame, m);
         order.iter_mut().for_each(|mark| *mark = k.preferred(*mark));
-        Entry { rating, recency: k.preferred(row.stamp), order, row: key, revision: row.revision }
+        Entry { rating: 0, recency: k.preferred(row.stamp), order, row: key, revision: row.revision }
     }
 
     #[inline]

@@ -37,7 +37,9 @@ impl Agent {
         }
     }
 
-    pub(crate) fn publish_all_focuses(&mut self) {
+    /// `order` is that of the old agent's focuses.
+    pub(crate) fn publish_all_focuses(&mut self, order: impl Iterator<Item = super::NodeKey>) {
+        order.for_each(|focus| self.reweigh(focus));
         for root in self.plans.roots.values().copied().collect::<Vec<_>>() {
             self.reweigh(root);
         }

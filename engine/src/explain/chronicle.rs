@@ -83,7 +83,7 @@ impl Actor {
             Actor::Record(number) => format!("record {number} of the input"),
             Actor::Prompt => "you".into(),
             Actor::Ticker => "the clock".into(),
-            Actor::Timer(clause, _) => format!("its `{clause}`"),
+            Actor::Timer(clause, _) => format!("the timer of `{clause}`"),
             Actor::Action { lane, parameters, step, .. } => {
                 let sentence = m.show_action(m.knowledge.sources[*lane as usize].action, parameters);
                 step.map_or(format!("`{sentence}`"), |step| {

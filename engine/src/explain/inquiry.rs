@@ -208,7 +208,8 @@ impl Agent {
             if let Some(diagnosis) = diagnosis {
                 let trigger = cause.map_or("its tick".into(), |cause| agent.m.show_with_fields(cause));
                 let reason = Reason::Refused { moment: agent.moment(), trigger, diagnosis };
-                inquiry.fate = Some(WhyNot { action: k.program[source.action].name.to_string(), reason });
+                inquiry.fate =
+                    Some(WhyNot { action: super::why_not::subject(&agent.m, &inquiry.goal, source), reason });
             }
             Ok(())
         });

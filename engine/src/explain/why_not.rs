@@ -179,6 +179,16 @@ impl<'k> Narrowed<'k> {
     }
 }
 
+/// What an answer is about, where there is no binding to name.
+pub(super) fn subject(m: &Machine, goal: &Goal, source: &Source) -> String {
+    let name = &m.knowledge.program[source.action].name;
+    match (source.action == goal.action, goal.heads().next()) {
+        (true, _) => goal.show(m),
+        (false, None) => name.to_string(),
+        (false, Some(_)) => format!("{name}, as `{}`,", goal.show(m)),
+    }
+}
+
 impl Agent {
     /// The answer if something that fits is on the agenda, in reserve, running or spent.
     pub(crate) fn why_not_now(&mut self, k: &Knowledge, goal: &Goal) -> Fallible<Option<WhyNot>> {
@@ -262,7 +272,7 @@ impl Agent {
                     None => Reason::Unfit,
                 },
             };
-            answers.push(WhyNot { action: k.program[narrowed.source.action].name.to_string(), reason });
+            answers.push(WhyNot { action: subject(&self.m, goal, narrowed.source), reason });
         }
         Ok(answers)
     }

@@ -62,7 +62,7 @@ impl Agent {
         self.lifetimes = old.lifetimes.moved(k, &mut mover)?;
         let mut timers = old.m.timers.clone();
         timers.rewrite(|timer| match timer {
-            Timer::Tick { .. } => None,
+            Timer::Tick { lane, period } => mapping.lane(lane).map(|lane| Timer::Tick { lane, period }),
             Timer::Event(event) => mover.required(event).map(Timer::Event),
             Timer::Removal(object) => mover.required(object).map(Timer::Removal),
             other => Some(other),
@@ -79,7 +79,7 @@ impl Agent {
         let executions = std::mem::take(&mut self.statistics.executions);
         self.statistics = crate::Statistics { executions, failures: Default::default(), ..old.statistics.clone() };
         self.entries = old.entries.clone();
-        self.publish_all_focuses();
+        self.publish_all_focuses(old.m.focuses.iter().map(|focus| focus.node));
         Ok(fresh)
     }
 

@@ -126,7 +126,7 @@ impl<'a> Mover<'a> {
 
     fn record(&mut self, cells: &[Value]) -> Option<Value> {
         let (old, class) = (ClassId(cells[0].bits as u32), self.mapping.classes[cells[0].bits as usize]?);
-        let (offsets, values) = self.fields(old, class, |offset| cells[1 + offset as usize], "a stored record");
+        let (offsets, values) = self.fields(old, class, |offset| cells[1 + offset as usize], "a stored record", false);
         self.new.new_record(class, &offsets, &values).ok()
     }
 
@@ -137,6 +137,7 @@ impl<'a> Mover<'a> {
         new: ClassId,
         read: impl Fn(u32) -> Value,
         whose: &str,
+        is_declared: bool,
     ) -> (Vec<u32>, Vec<Value>) {
         let (before, k) = (&self.old.knowledge.program, self.new.knowledge.clone());
         let (class, mut kept) = (&k.program[new], (Vec::new(), Vec::new()));
@@ -168,7 +169,10 @@ impl<'a> Mover<'a> {
             }
         }
         if let Some(new) = class.members.iter().find(|now| {
-            now.is_required() && !is_decision && !before[old].members.iter().any(|member| is_same(member, now))
+            now.is_required()
+                && !is_decision
+                && !is_declared
+                && !before[old].members.iter().any(|member| is_same(member, now))
         }) {
             self.refuse(format!("the new field `{}` of `{}` has no default for {whose}", new.name, class.name));
         }
@@ -207,6 +211,7 @@ impl<'a> Mover<'a> {
     /// Fills and lists the objects. Gives the declared ones that are new, and where each old object went.
     pub fn finish(mut self) -> Result<(Vec<usize>, HashMap<Object, Object>), String> {
         let (k, store, mut filled) = (self.new.knowledge.clone(), &self.old.board.store, Vec::new());
+        let declared: HashMap<_, _> = k.layout.objects.iter().copied().zip(&k.program.objects).collect();
         while let Some((old, new)) = self.unfilled.pop() {
             let (before, class) = (&self.old.knowledge.program, self.new.board.store.class(new));
             let (offsets, values) = self.fields(
@@ -214,6 +219,7 @@ impl<'a> Mover<'a> {
                 class,
                 |offset| store.get(old, offset),
                 &format!("`{}`", self.old.show(old.into())),
+                declared.contains_key(&new),
             );
             offsets.iter().zip(values).for_each(|(offset, value)| self.new.board.store.put(new, *offset, value));
             for (member, now) in before[store.class(old)]
@@ -234,8 +240,11 @@ impl<'a> Mover<'a> {
             let class = self.new.board.store.class(new);
             for offset in 0..k.program[class].size {
                 if self.new.board.store.get(new, offset).kind == Kind::Unset {
-                    let value =
-                        self.new.tracked(|m| m.default(class, offset)).map_err(|error| error.into_error().message)?;
+                    let value = match declared.get(&new) {
+                        Some(named) => self.new.declared_value(&k, named, offset),
+                        None => self.new.tracked(|m| m.default(class, offset)),
+                    };
+                    let value = value.map_err(|error| error.into_error().message)?;
                     self.new.board.store.put(new, offset, value);
                 }
             }

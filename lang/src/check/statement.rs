@@ -292,6 +292,9 @@ impl Checker {
                         rated,
                     }
                 }
+                ast::Command::RunTo(time) => {
+                    CommandKind::RunTo(checker.expect(time, &Type::Time, || "`run to`".into()))
+                }
                 ast::Command::Choose(rank) => CommandKind::Choose(checker.expect(rank, &Type::Int, || "a rank".into())),
                 ast::Command::Expect(condition) => {
                     CommandKind::Expect(checker.scoped("inside its `expect`", |checker| checker.condition(condition)))

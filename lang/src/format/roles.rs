@@ -156,7 +156,7 @@ impl<F: FnMut(u32, Role)> Walk<F> {
     fn command(&mut self, command: &Command) {
         match command {
             Command::Step(value) | Command::Run(value) => self.expressions(value),
-            Command::Choose(value) | Command::Expect(value) => self.expression(value),
+            Command::RunTo(value) | Command::Choose(value) | Command::Expect(value) => self.expression(value),
             Command::ExpectAction { sentence, rated, .. } => self.expressions(sentence.row.iter().chain(rated)),
             Command::ExpectPrinted(lines) => self.expressions(lines),
         }

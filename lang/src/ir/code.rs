@@ -276,6 +276,7 @@ pub enum CommandKind {
     Statement(Statement),
     Step(Option<Expr>),
     Run(Option<Expr>),
+    RunTo(Expr),
     Choose(Expr),
     Expect(Condition),
     ExpectAction { expectation: Expectation, sentence: Sentence, rated: Option<Expr> },

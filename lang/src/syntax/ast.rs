@@ -280,6 +280,7 @@ pub enum Policy {
 pub enum Command {
     Step(Option<Expr>),
     Run(Option<Expr>),
+    RunTo(Expr),
     /// Runs the action of this rank on the agenda.
     Choose(Expr),
     Expect(Expr),

@@ -90,7 +90,7 @@ impl Parser<'_> {
     }
 
     fn binary(&mut self, loosest: Level) -> Parsed<Expr> {
-        let depth = self.depth;
+        let outer = std::mem::replace(&mut self.lowest, self.depth);
         let mut left = self.unary()?;
         let start = left.span;
         loop {
@@ -112,13 +112,13 @@ impl Parser<'_> {
                 _ => break,
             };
             left = self.node(start, kind);
-            self.deepen()?;
+            self.sink()?;
             if level == Level::Comparison {
                 self.refuse_chain(&left)?;
                 break;
             }
         }
-        self.depth = depth;
+        self.lowest = self.lowest.max(outer);
         Ok(left)
     }
 
@@ -160,7 +160,7 @@ impl Parser<'_> {
                 return Ok(value);
             };
             value = self.node(start, kind);
-            self.deepen()?;
+            self.sink()?;
         }
     }
 

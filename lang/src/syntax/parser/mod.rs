@@ -56,6 +56,8 @@ struct Parser<'a> {
     /// How many `(` and `[` are open; inside them a line end means nothing.
     brackets: u32,
     depth: u32,
+    /// The deepest level in the operand that is being parsed, which sinks as operators pile up on it.
+    lowest: u32,
     failures: u32,
     /// The last text that was not closed, and so may have swallowed a `}`.
     open_text: Option<Span>,
@@ -74,6 +76,7 @@ impl<'a> Parser<'a> {
             current: "",
             brackets: 0,
             depth: 0,
+            lowest: 0,
             failures: 0,
             open_text: None,
             keywords: &[],
@@ -235,7 +238,17 @@ impl<'a> Parser<'a> {
     /// Counts one more level of the tree. The level is given back by [`Self::nested`] or on recovery.
     fn deepen(&mut self) -> Parsed<()> {
         self.depth += 1;
-        if self.depth > DEEPEST {
+        self.reach(self.depth)
+    }
+
+    /// Counts one more level above all of the operand so far.
+    fn sink(&mut self) -> Parsed<()> {
+        self.reach(self.lowest + 1)
+    }
+
+    fn reach(&mut self, level: u32) -> Parsed<()> {
+        self.lowest = self.lowest.max(level);
+        if level > DEEPEST {
             let message = format!("this nests more than {DEEPEST} levels deep");
             return Err(self.fail(self.token().span, message, "give some parts a name, with `let` or `fn`"));
         }

@@ -106,6 +106,7 @@ impl Parser<'_> {
             "halt" => StatementKind::Halt,
             "return" => StatementKind::Return(self.optional_expression()?),
             "step" => StatementKind::Command(Command::Step(self.optional_expression()?)),
+            "run" if self.eat("to") => StatementKind::Command(Command::RunTo(self.expression()?)),
             "run" => StatementKind::Command(Command::Run(self.eat("for").then(|| self.expression()).transpose()?)),
             "expect" => StatementKind::Command(self.expectation()?),
             _ => StatementKind::Step(self.step(word)?),

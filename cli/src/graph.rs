@@ -4,35 +4,53 @@ use crate::options::{GraphFormat, GraphOptions, GraphPart};
 use crate::output::unwritable;
 use crate::{Stop, project};
 use layout::backends::svg::SVGWriter;
-use layout::gv::{DotParser, GraphBuilder};
+use layout::core::style::StyleAttr;
+use layout::core::{base::Orientation, color::Color, geometry::Point, geometry::Position};
+use layout::std_shapes::shapes::{Arrow, Element, ShapeKind};
+use layout::topo::layout::VisualGraph;
 use opportune_lang::ir::{ActionKind, ClassId, ClassKind, Link, Program};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::process::ExitCode;
 
 /// A larger picture is slow to lay out, and of no use to look at.
 const MOST_DRAWN: usize = 500;
 
-/// From, to, and its attributes in DOT.
-type Edge = (ClassId, ClassId, &'static str);
+/// A kind of edge: its label and its colour.
+type Relation = (&'static str, &'static str);
+const INCLUDES: Relation = ("includes", "#8a8a8a");
+const TRIGGERS: Relation = ("triggers", "#ea580c");
+const ENABLES: Relation = ("enables", "#059669");
+const CAUSES: Relation = ("causes", "#1d4ed8");
+const ASKS_FOR: Relation = ("asks for", "#7e22ce");
+const FAVOURS: Relation = ("favours", "#db2777");
+
+/// One of the graphs in the picture.
+struct Panel {
+    title: &'static str,
+    /// Each with its label and its colour. A label is made of names, which hold nothing that DOT or XML would read.
+    nodes: BTreeMap<ClassId, (String, &'static str)>,
+    edges: BTreeSet<(ClassId, ClassId, Relation)>,
+}
 
 pub fn graph(options: &GraphOptions) -> Result<ExitCode, Stop> {
     let knowledge = project::compile(&options.file)?;
-    let (dot, size) = dot(&knowledge.program, options.only);
+    let panels = panels(&knowledge.program, options.only);
+    let size = panels.iter().map(|panel| panel.nodes.len() + panel.edges.len()).max().unwrap_or(0);
     let names_dot = options
         .output
         .as_ref()
         .and_then(|path| path.extension())
         .is_some_and(|extension| extension == "dot" || extension == "gv");
     let text = match options.format.unwrap_or(if names_dot { GraphFormat::Dot } else { GraphFormat::Svg }) {
-        GraphFormat::Dot => dot,
+        GraphFormat::Dot => dot(&panels),
         GraphFormat::Svg if size == 0 => return Err(Stop::Problem("there is nothing to draw".into())),
         GraphFormat::Svg if size > MOST_DRAWN => {
             return Err(Stop::Problem(format!(
                 "this graph has {size} nodes and edges, and at most {MOST_DRAWN} are drawn; use --only, or --format dot"
             )));
         }
-        GraphFormat::Svg => svg(&dot)?,
+        GraphFormat::Svg => svg(&panels),
     };
     match &options.output {
         Some(path) => {
@@ -44,62 +62,110 @@ pub fn graph(options: &GraphOptions) -> Result<ExitCode, Stop> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn edges(program: &Program, only: Option<GraphPart>) -> BTreeSet<Edge> {
-    let mut edges = BTreeSet::new();
-    for class in program.class_ids().filter(|_| only != Some(GraphPart::Links)) {
-        edges.extend(
-            program[class].parents.iter().map(|parent| (*parent, class, r##"color="#8a8a8a", style="dashed""##)),
-        );
-    }
-    for action in program.action_ids().filter(|_| only != Some(GraphPart::Hierarchies)) {
-        let own = program[action].class;
-        edges.extend(program.links(action).into_iter().map(|(link, _)| match link {
-            Link::TriggeredBy(class) => (class, own, r##"color="#c2410c", label="triggers""##),
-            Link::Reads(class) => (class, own, r##"color="#0f766e", label="enables""##),
-            Link::Causes(class) => (own, class, r##"color="#1d4ed8", label="causes""##),
-            Link::Requests(other) => (own, program[other].class, r##"color="#7e22ce", label="asks for""##),
-            Link::Favours(other) => (own, program[other].class, r##"color="#7e22ce", label="favours""##),
-        }));
-    }
-    edges
-}
-
-/// With the number of its nodes and edges.
-fn dot(program: &Program, only: Option<GraphPart>) -> (String, usize) {
-    let edges = edges(program, only);
-    let linked: BTreeSet<ClassId> = edges.iter().flat_map(|(from, to, _)| [*from, *to]).collect();
-    let is_drawn = |class: &ClassId| {
-        linked.contains(class)
-            || (only.is_none() && program[*class].span.is_some() && program[*class].kind != ClassKind::Record)
+fn panels(program: &Program, only: Option<GraphPart>) -> Vec<Panel> {
+    let panel = |title, classes: Vec<ClassId>, edges: BTreeSet<(ClassId, ClassId, Relation)>| {
+        let linked = edges.iter().flat_map(|(from, to, _)| [*from, *to]);
+        Panel { title, nodes: linked.chain(classes).map(|class| (class, node(program, class))).collect(), edges }
     };
-    let mut lines: Vec<String> = Vec::new();
-    for id in program.class_ids().filter(is_drawn) {
-        let (label, fill) = match program[id].kind {
-            ClassKind::Action(action) => {
-                let action = &program[action];
-                let fill = match action.kind {
-                    ActionKind::Class => "#eff6ff",
-                    ActionKind::Effect => "#bfdbfe",
-                    ActionKind::Plan => "#e9d5ff",
-                };
-                (action.sentence(|parameter| action.parameters[parameter].name.to_string()), fill)
-            }
-            ClassKind::Event { .. } => (program[id].name.to_string(), "#fed7aa"),
-            _ => (program[id].name.to_string(), "#ccfbf1"),
+    let hierarchy = |title, of_actions: bool| {
+        let is_shown = |class: &ClassId| {
+            program[*class].span.is_some() && matches!(program[*class].kind, ClassKind::Action(_)) == of_actions
         };
-        // A name has no quote or backslash, so it needs no escape here.
-        lines.push(format!(r#"  n{} [label="{label}", shape="box", style="filled", fillcolor="{fill}"];"#, id.0));
-    }
-    lines.extend(edges.iter().map(|(from, to, style)| format!("  n{} -> n{} [{style}];", from.0, to.0)));
-    (format!("digraph program {{\n  rankdir=\"LR\";\n{}\n}}\n", lines.join("\n")), lines.len())
+        let classes: Vec<ClassId> = program.class_ids().filter(is_shown).collect();
+        let edges =
+            classes.iter().flat_map(|class| program[*class].parents.iter().map(|parent| (*parent, *class, INCLUDES)));
+        panel(title, classes.clone(), edges.filter(|(parent, ..)| is_shown(parent)).collect())
+    };
+    let links = program.action_ids().flat_map(|action| {
+        let own = program[action].class;
+        program.links(action).into_iter().map(move |(link, _)| match link {
+            Link::TriggeredBy(class) => (class, own, TRIGGERS),
+            Link::Reads(class) => (class, own, ENABLES),
+            Link::Causes(class) => (own, class, CAUSES),
+            Link::Requests(other) => (own, program[other].class, ASKS_FOR),
+            Link::Favours(other) => (own, program[other].class, FAVOURS),
+        })
+    });
+    let all = [
+        (GraphPart::Links, panel("Links", Vec::new(), links.collect())),
+        (GraphPart::Hierarchies, hierarchy("Actions", true)),
+        (GraphPart::Hierarchies, hierarchy("Concepts and events", false)),
+    ];
+    let wanted =
+        all.into_iter().filter(|(part, panel)| only.is_none_or(|only| only == *part) && !panel.nodes.is_empty());
+    wanted.map(|(_, panel)| panel).collect()
 }
 
-fn svg(dot: &str) -> Result<String, Stop> {
-    let parsed = DotParser::new(dot)
-        .process()
-        .map_err(|problem| Stop::Problem(format!("cannot lay out the graph: {problem}")))?;
-    let (mut builder, mut writer) = (GraphBuilder::new(), SVGWriter::new());
-    builder.visit_graph(&parsed);
-    builder.get().do_it(false, false, false, &mut writer);
-    Ok(writer.finalize())
+fn node(program: &Program, class: ClassId) -> (String, &'static str) {
+    match program[class].kind {
+        ClassKind::Action(action) => {
+            let action = &program[action];
+            let fill = match action.kind {
+                ActionKind::Class => "#eff6ff",
+                ActionKind::Effect => "#bfdbfe",
+                ActionKind::Plan => "#e9d5ff",
+            };
+            (action.sentence(|parameter| action.parameters[parameter].name.to_string()), fill)
+        }
+        ClassKind::Event { .. } => (program[class].name.to_string(), "#fed7aa"),
+        _ => (program[class].name.to_string(), "#ccfbf1"),
+    }
+}
+
+fn dot(panels: &[Panel]) -> String {
+    let mut text = String::from("digraph program {\n  rankdir=LR\n  node [shape=box, style=filled]\n");
+    for (panel, letter) in panels.iter().zip('a'..) {
+        text += &format!("  subgraph cluster_{letter} {{\n    label=\"{}\"\n", panel.title);
+        for (class, (label, fill)) in &panel.nodes {
+            text += &format!("    {letter}{} [label=\"{label}\", fillcolor=\"{fill}\"]\n", class.0);
+        }
+        for (from, to, (label, colour)) in &panel.edges {
+            text += &format!("    {letter}{} -> {letter}{} [label=\"{label}\", color=\"{colour}\"]\n", from.0, to.0);
+        }
+        text += "  }\n";
+    }
+    text + "}\n"
+}
+
+/// The panels one below the other. Edges are told apart by colour, since labels on them double the picture's width.
+fn svg(panels: &[Panel]) -> String {
+    let (mut body, mut width, mut height) = (String::new(), 500.0f64, 0.0);
+    for panel in panels {
+        let relations: BTreeSet<Relation> = panel.edges.iter().map(|(.., relation)| *relation).collect();
+        let legend =
+            relations.iter().map(|(label, colour)| format!(r#"<tspan dx="16" fill="{colour}">→ {label}</tspan>"#));
+        let (drawing, size) = laid_out(panel);
+        body += &format!(
+            r#"<g transform="translate(0 {height})"><text x="12" y="26"><tspan font-weight="bold">{}</tspan>{}</text><g transform="translate(0 36)">{drawing}</g></g>"#,
+            panel.title,
+            legend.collect::<String>(),
+        );
+        (width, height) = (width.max(size.x), height + size.y + 60.0);
+    }
+    format!(
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" style="background: white" font-family="sans-serif" font-size="14">{body}</svg>"#
+    ) + "\n"
+}
+
+/// An `svg` element, and its size.
+fn laid_out(panel: &Panel) -> (String, Point) {
+    let (mut graph, mut writer) = (VisualGraph::new(Orientation::LeftToRight), SVGWriter::new());
+    let look = |line, fill: Option<&str>| StyleAttr::new(Color::fast(line), 1, fill.map(Color::fast), 5, 14);
+    let mut handles = BTreeMap::new();
+    for (class, (label, fill)) in &panel.nodes {
+        let size = Point::new(16.0 + 7.5 * label.chars().count() as f64, 26.0);
+        let mut element =
+            Element::create(ShapeKind::new_box(label), look("#555555", Some(fill)), Orientation::TopToBottom, size);
+        element.pos = Position::new(Point::zero(), size, Point::zero(), Point::new(90.0, 14.0));
+        handles.insert(*class, graph.add_node(element));
+    }
+    for (from, to, (_, colour)) in &panel.edges {
+        let arrow = Arrow { look: look(colour, None), ..Arrow::simple("") };
+        graph.add_edge(arrow, handles[from], handles[to]);
+    }
+    graph.do_it(false, false, false, &mut writer);
+    let corners = graph.iter_nodes().map(|node| graph.pos(node).bbox(true).1);
+    let size = corners.fold(Point::zero(), |size, corner| Point::new(size.x.max(corner.x), size.y.max(corner.y)));
+    let document = writer.finalize();
+    (document[document.find("<svg").unwrap_or(0)..].into(), size)
 }

@@ -91,6 +91,12 @@ impl<T: Clone> Timeline<T> {
         self.snapshots.iter().map(|(_, session)| session.agent.footprint()).sum()
     }
 
+    /// How far a cycle is from the last snapshot before it.
+    pub fn cycles_to_replay(&self, cycle: u64) -> u64 {
+        let each = self.snapshots.iter().filter_map(|(_, session)| cycle.checked_sub(session.agent.statistics.cycles));
+        each.filter(|distance| *distance > 0).min().unwrap_or(0)
+    }
+
     /// Keeps a snapshot of now. The far past keeps fewer than the near.
     pub fn checkpoint(&mut self) {
         let Err(index) = self.snapshots.binary_search_by_key(&self.position, |(position, _)| *position) else { return };

@@ -18,6 +18,9 @@ const MOST_TRACED: u64 = 100;
 /// The least work between two snapshots, which is the most that going back a little must replay.
 const SNAPSHOT_EVERY: Duration = Duration::from_millis(20);
 
+/// In cycles.
+const ELBOW_ROOM: u64 = 5_000;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Sentence,
@@ -301,9 +304,9 @@ impl Repl<'_> {
         if cycle < first {
             return Err(Stop::Problem(format!("the past before the reload in cycle {first} is gone")));
         }
-        // Whoever goes far will look around there, so a snapshot is left a little before.
-        if cycle.abs_diff(self.agent().moment().cycle) > 100 * MOST_TRACED {
-            self.timeline.go_to(cycle.min(last).saturating_sub(10 * MOST_TRACED).max(first));
+        // After a long replay the user will look around, so a snapshot is left a little before.
+        if self.timeline.cycles_to_replay(cycle.min(last)) > 10 * ELBOW_ROOM {
+            self.timeline.go_to(cycle.min(last) - ELBOW_ROOM);
             self.timeline.checkpoint();
         }
         self.timeline.go_to(cycle.min(last));

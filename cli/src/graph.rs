@@ -37,11 +37,11 @@ pub fn graph(options: &GraphOptions) -> Result<ExitCode, Stop> {
     let knowledge = project::compile(&options.file)?;
     let panels = panels(&knowledge.program, options.only);
     let size = panels.iter().map(|panel| panel.nodes.len() + panel.edges.len()).max().unwrap_or(0);
-    let names_dot = options
-        .output
-        .as_ref()
-        .and_then(|path| path.extension())
-        .is_some_and(|extension| extension == "dot" || extension == "gv");
+    let extension = options.output.as_ref().and_then(|path| path.extension()?.to_str()).map(str::to_lowercase);
+    if let Some(other @ ("png" | "pdf" | "jpg" | "jpeg")) = extension.as_deref() {
+        return Err(Stop::Problem(format!("`graph` writes SVG or DOT, not `.{other}`")));
+    }
+    let names_dot = matches!(extension.as_deref(), Some("dot" | "gv"));
     let text = match options.format.unwrap_or(if names_dot { GraphFormat::Dot } else { GraphFormat::Svg }) {
         GraphFormat::Dot => dot(&panels),
         GraphFormat::Svg if size == 0 => return Err(Stop::Problem("there is nothing to draw".into())),

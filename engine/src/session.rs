@@ -74,6 +74,10 @@ impl Session {
         (self.printed.1 == 0).then(|| self.printed.0.iter().map(|line| &**line).collect())
     }
 
+    pub fn last_printed(&self) -> Option<&str> {
+        self.printed.0.back().map(|line| &**line)
+    }
+
     /// Takes the agent's entries, whatever the result.
     #[inline]
     fn gather<T>(&mut self, result: T) -> T {
@@ -231,7 +235,7 @@ fn choose(agent: &mut Agent, k: &Knowledge, number: i64, span: Span) -> Fallible
     match &agent.busy {
         _ if agent.halted => fault(span, "the run has halted"),
         Some(busy) if !agent.binding(k, chosen).0.immediate => {
-            fault(span, format!("the agent is busy until {}s; `run for` that long first", Seconds(busy.timer.time)))
+            fault(span, format!("the agent is busy until {0}s; `run to {0}s` first", Seconds(busy.timer.time)))
         }
         _ => {
             (agent.perception.settled, agent.statistics.turns) = (false, agent.statistics.turns + 1);

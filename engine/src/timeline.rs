@@ -2,7 +2,8 @@
 
 use crate::cycle::{Ending, Turn};
 use crate::error::Error;
-use crate::explain::{Inquiry, Moment, WhyNot};
+use crate::explain::{Inquiry, Moment, Reason, WhyNot};
+use crate::scheduler::Goal;
 
 use crate::session::{Mismatch, Session};
 use crate::tape::Tape;
@@ -40,6 +41,8 @@ pub struct Timeline<T> {
     position: Position,
     /// In order. The first is of the start.
     snapshots: Vec<(Position, Session)>,
+    /// The start, before the plans moved.
+    unsettled: Session,
 }
 
 /// What going on by one turn did.
@@ -52,9 +55,10 @@ pub enum Onward<T> {
 impl<T: Clone> Timeline<T> {
     /// The session's agent must keep a chronicle for `why` to name causes.
     pub fn new(mut session: Session, mut tape: Tape) -> Result<Self, Error> {
+        let unsettled = session.snapshot();
         session.settle(&mut tape)?;
         let mut timeline =
-            Self { session, tape, log: Vec::new(), position: Position::default(), snapshots: Vec::new() };
+            Self { session, tape, log: Vec::new(), position: Position::default(), snapshots: Vec::new(), unsettled };
         timeline.checkpoint();
         Ok(timeline)
     }
@@ -286,9 +290,26 @@ impl<T: Clone> Timeline<T> {
             let goal = k.compiler().sentence(sentence).goal(&mut agent.m)?;
             agent.why_not_now(k, &goal).map(|answer| (goal, answer))
         })?;
-        if let Some(answer) = answer {
-            return Ok(vec![answer]);
-        }
+        let fate = match answer {
+            Some(WhyNot { action, reason: Reason::Spent { time, expired, once, .. } }) => {
+                let failure = match self.fate(&goal).0.filter(|fate| fate.action == action).map(|fate| fate.reason) {
+                    Some(Reason::Ran { failure, .. } | Reason::Ended { failure, .. }) => failure,
+                    _ => None,
+                };
+                WhyNot { action, reason: Reason::Spent { time, expired, once, failure } }
+            }
+            Some(answer) => answer,
+            None => match self.fate(&goal) {
+                (Some(fate), _) => fate,
+                (None, since) => return self.session.agent.attempt(|agent, k| agent.why_not_possible(k, &goal, since)),
+            },
+        };
+        Ok(vec![fate])
+    }
+
+    /// What last became of an action that fits, and the cycle since which that was looked for.
+    fn fate(&mut self, goal: &Goal) -> (Option<WhyNot>, u64) {
+        let agent = &self.session.agent;
         // For triggered actions the past is searched up to their last trigger, and for others up to now.
         let (k, now) = (agent.knowledge().clone(), agent.statistics.turns);
         let is_triggered = |lane: u32| {
@@ -300,7 +321,7 @@ impl<T: Clone> Timeline<T> {
         let heard =
             |lane| if is_triggered(lane) { agent.chronicle.as_ref()?.heard.get(&lane).copied() } else { Some(now) };
         let (mut inquiry, mut since) =
-            (Some(Inquiry::new(&agent.m, &goal)), self.snapshots[0].1.agent.statistics.cycles);
+            (Some(Inquiry::new(&agent.m, goal)), self.snapshots[0].1.agent.statistics.cycles);
         if let Some(last) = k.lanes_under(goal.action).filter_map(heard).max() {
             let first = last.saturating_sub(WINDOW);
             let (_, mut past) = self.replay(
@@ -318,11 +339,20 @@ impl<T: Clone> Timeline<T> {
             );
             match past.agent.inquiry.take() {
                 Some(inquiry) if !inquiry.is_thorough() => since = self.session.agent.statistics.cycles,
-                Some(inquiry) if inquiry.fate.is_some() => return Ok(inquiry.fate.into_iter().collect()),
+                Some(inquiry) if inquiry.fate.is_some() => return (inquiry.fate, since),
                 _ => {}
             }
         }
-        self.session.agent.attempt(|agent, k| agent.why_not_possible(k, &goal, since))
+        if since > self.start().cycle {
+            return (None, since);
+        }
+        // A plan can begin and end before the first turn.
+        let mut start = self.unsettled.clone();
+        start.agent.inquiry = Some(Inquiry::new(&self.session.agent.m, goal));
+        self.tape.seek(start.agent.statistics.records);
+        start.settle(&mut self.tape).ok();
+        self.tape.seek(self.session.agent.statistics.records);
+        (start.agent.inquiry.and_then(|inquiry| inquiry.fate), since)
     }
 }
 

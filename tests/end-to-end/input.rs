@@ -105,3 +105,16 @@ action send { on started; effect { emit page(cell: cell(x: 1, tags: [\"a\"]), be
     let line = "{\"concept\":\"page\",\"cell\":{\"x\":1,\"tags\":[\"a\"]},\"bed\":\"window\",\"delay\":1.5,\"level\":null,\"text\":\"\\\"\\n\"}\n";
     Scratch::new(program).shell("opportune run main.dsl | opportune run main.dsl --input -").prints(&line.repeat(2));
 }
+
+#[test]
+fn one_date_shows_the_order_of_day_and_month_for_those_after_it() {
+    let run = |dates: &str| {
+        Scratch::new("event tick\naction show { on tick; effect { print now / 1d } }")
+            .with("in.csv", format!("at\n{}\n", dates.replace(' ', "\n")))
+            .run("run main.dsl --input tick=in.csv --time-field at")
+    };
+    run("31/01/2024 01/02/2024").prints("0\n1\n");
+    run("1/1/2024 1/31/2024 2/1/2024").prints("0\n30\n31\n");
+    run("1/1/2024 2/1/2024").refuses("in.csv:3: `at`: `2/1/2024` does not say");
+    run("31/01/2024 02/13/2024").refuses("another order than an earlier record");
+}

@@ -284,3 +284,50 @@ fn a_pipe_gets_no_prompt_and_no_colour() {
     assert!(!scratch.transcript("main.dsl", &["agenda", "step", "why", "nonsense +"]).contains('\x1b'));
     scratch.run("repl main.dsl --input -").refuses("records must come from a file");
 }
+
+const JOBS: &str = r#"
+concept job { done: bool = false, size: int = 1 }
+object j: job(size: 2)
+action work @j: job { takes 10s; effect { print "work" } }
+plan go @j: job { when @j: job(done: false); steps { do work @j within 1min; set @j.done = true } }
+"#;
+
+#[test]
+fn why_not_tells_how_plans_ended() {
+    let program = format!(
+        r#"{}
+        plan early {{ steps {{ fail "at once" }} }}
+        plan late {{ steps {{ wait 1s; fail "bad" }} }}
+        action fetch {{ on request }}
+        action walk is fetch {{ priority 1; effect {{ }} }}
+        action ride is fetch {{ effect {{ }} }}
+        plan errand {{ steps {{ do fetch }} }}
+        action jam {{ when j.size > 0; once; effect {{ fail "stuck" }} }}
+        start early; start late; start errand"#,
+        JOBS.replace("1min", "5s")
+    );
+    let questions = ["early", "late", "go", "ride", "walk", "jam"].map(|action| format!("why not {action}"));
+    let commands: Vec<&str> =
+        ["step 3", "why not work", "run"].into_iter().chain(questions.iter().map(String::as_str)).collect();
+    insta::assert_snapshot!(session(&program, &commands));
+}
+
+#[test]
+fn an_edited_plan_takes_up_its_work_again() {
+    let edited = JOBS.replace("1min", "2min").replace("size: 2", "size: 3").replace("work", "toil");
+    insta::assert_snapshot!(reloaded(JOBS, "step 2\nbreak work", &edited, "run\nj.done"));
+}
+
+#[test]
+fn objects_can_be_named_by_number_in_brackets_and_in_a_saved_test() {
+    let scratch = Scratch::new("concept job { done: bool = false }");
+    let commands = [
+        "add job(); add job()",
+        "if true { set job#3.done = true }",
+        "expect job#3.done and not job#2.done",
+        "save test main.dsl",
+    ];
+    assert!(scratch.transcript("main.dsl", &commands).contains("saved the test"));
+    assert!(scratch.read("main.dsl").contains("@job-3 = [@each-one for @each-one: job][1]"));
+    assert!(scratch.run("test main.dsl").stdout.contains("1 passed, 0 failed"));
+}

@@ -9,6 +9,8 @@ use opportune_lang::ir::Micros;
 /// Spellings that can be read in only one way. ISO 8601 is tried first.
 const DAYS: [&str; 8] =
     ["%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"];
+const DAY_FIRST: [&str; 2] = ["%d/%m/%Y", "%d-%m-%Y"];
+const MONTH_FIRST: [&str; 2] = ["%m/%d/%Y", "%m-%d-%Y"];
 const HOURS: [&str; 5] = [" %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ""];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,6 +24,8 @@ enum Kind {
 pub struct Clock {
     /// What the first record's time was, and its moment if it was a date.
     first: Option<(Kind, Micros)>,
+    /// Whether the day comes before the month, once a date like `31/01/2024` has shown it.
+    day_first: Option<bool>,
 }
 
 impl Clock {
@@ -31,7 +35,7 @@ impl Clock {
             (_, Datum::Text(text)) => {
                 match text.trim().parse().ok().and_then(|seconds| Datum::Number(seconds).seconds()) {
                     Some(seconds) => (Kind::Seconds, seconds),
-                    None => date(text.trim())?,
+                    None => self.date(text.trim())?,
                 }
             }
             _ => return Err(format!("this must be a number of seconds or a date, but it is {}", datum.describe())),
@@ -41,6 +45,33 @@ impl Clock {
             (first, origin) if first == kind => Ok(moment - origin),
             (first, _) => Err(format!("this is {}, but the first record has {}", kind.describe(), first.describe())),
         }
+    }
+
+    fn date(&mut self, text: &str) -> Result<(Kind, Micros), String> {
+        if let Ok(moment) = text.parse::<Timestamp>() {
+            return Ok((Kind::Zoned, moment.as_microsecond()));
+        }
+        let local = match text.parse::<DateTime>().ok().or_else(|| spelled(&DAYS, text)) {
+            Some(local) => local,
+            None => self.in_either_order(text)?,
+        };
+        let moment = Offset::UTC.to_timestamp(local).map_err(|_| format!("`{text}` is too far from now"))?;
+        Ok((Kind::Local, moment.as_microsecond()))
+    }
+
+    fn in_either_order(&mut self, text: &str) -> Result<DateTime, String> {
+        let problem = match (spelled(&DAY_FIRST, text), spelled(&MONTH_FIRST, text), self.day_first) {
+            (Some(date), _, Some(true)) | (_, Some(date), Some(false)) => return Ok(date),
+            (Some(date), Some(other), _) if date == other => return Ok(date),
+            (Some(_), Some(_), _) => "does not say whether the day or the month comes first",
+            (None, None, _) => "is neither a number of seconds nor a date",
+            (.., Some(_)) => "has the day and the month in another order than an earlier record",
+            (day_first @ Some(date), None, None) | (day_first @ None, Some(date), None) => {
+                self.day_first = Some(day_first.is_some());
+                return Ok(date);
+            }
+        };
+        Err(format!("`{text}` {problem}; write dates like 2024-01-31 09:30:00"))
     }
 }
 
@@ -54,21 +85,8 @@ impl Kind {
     }
 }
 
-fn date(text: &str) -> Result<(Kind, Micros), String> {
-    if let Ok(moment) = text.parse::<Timestamp>() {
-        return Ok((Kind::Zoned, moment.as_microsecond()));
-    }
-    let mut formats = DAYS.iter().flat_map(|day| HOURS.iter().map(move |hour| format!("{day}{hour}")));
+fn spelled(days: &[&str], text: &str) -> Option<DateTime> {
+    let mut formats = days.iter().flat_map(|day| HOURS.iter().map(move |hour| format!("{day}{hour}")));
     // `%Y` takes a short year too, which would turn `01/02/24` into the year 1.
-    let spelled =
-        || formats.find_map(|format| DateTime::strptime(format, text).ok().filter(|date| date.year() >= 1_000));
-    match text.parse::<DateTime>().ok().or_else(spelled).and_then(|local| Offset::UTC.to_timestamp(local).ok()) {
-        Some(moment) => Ok((Kind::Local, moment.as_microsecond())),
-        None if text.split(['/', '-']).next().is_some_and(|first| matches!(first.parse::<u8>(), Ok(1..=31))) => {
-            Err(format!(
-                "`{text}` does not say whether the day or the month comes first; write dates like 2024-01-31 09:30:00"
-            ))
-        }
-        None => Err(format!("`{text}` is neither a number of seconds nor a date like 2024-01-31 09:30:00")),
-    }
+    formats.find_map(|format| DateTime::strptime(format, text).ok().filter(|date| date.year() >= 1_000))
 }

@@ -51,6 +51,9 @@ impl Repl<'_> {
             ("choose", _) => self.statements(&format!("choose {}", number(word, rest, None)?))?,
             ("reload", ("", _)) => self.reload(None)?,
             ("save", ("test", file)) if !file.is_empty() => self.save_test(file)?,
+            ("run", (amount, _)) if amount == "until" || amount.starts_with(|c: char| c.is_ascii_digit()) => {
+                return Err(Stop::Problem("write `run for 10s`, `run to 10s`, or `step 10` for cycles".into()));
+            }
             ("save", _) => return Err(Stop::Problem("write `save test FILE`".into())),
             _ if text.starts_with("##")
                 || (word != "start" && DECLARATION_KEYWORDS.contains(&word) && !rest.is_empty()) =>
@@ -89,6 +92,14 @@ impl Repl<'_> {
             {
                 Some(command) => {
                     Err(Stop::Problem(format!("there is no command or object `{word}`; did you mean `{command}`?")))
+                }
+                None if text == word
+                    && errors.iter().all(|error| error.fix.is_none() && error.message.contains("no object")) =>
+                {
+                    Err(Stop::Problem(format!("there is no command or object `{word}`; `help` lists the commands")))
+                }
+                None if is_statement(self, &format!("set {text}")) => {
+                    Err(Stop::Problem(format!("to change it, write `set {text}`")))
                 }
                 None => Err(self.complain(&errors)),
             },

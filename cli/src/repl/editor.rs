@@ -91,7 +91,12 @@ impl Editor {
 }
 
 fn tokens(text: &str) -> Tokens {
-    lex(FileId::default(), text, &mut Vec::new())
+    // At the prompt `job#7` is an object, not the start of a comment.
+    let is_number_sign =
+        |at: usize| text[..at].ends_with(is_in_word) && text[at + 1..].starts_with(|c: char| c.is_ascii_digit());
+    let text: String =
+        text.char_indices().map(|(at, c)| if c == '#' && is_number_sign(at) { '_' } else { c }).collect();
+    lex(FileId::default(), &text, &mut Vec::new())
 }
 
 /// Whether the text is only white space and comments.

@@ -96,11 +96,18 @@ impl Repl<'_> {
         let (probe, causes) = (self.agent().probe(&question), self.agent().provenance(value));
         let answer = self.agent().answer(&probe, 0).and_then(|answer| Ok((answer, causes?)));
         let (answer, causes) = answer.map_err(|error| self.report(&error))?;
-        let value = Some(views::brief(&answer)).filter(|value| value != text).unwrap_or("there".into());
+        let is_removed = self.agent().object(value).ok().flatten().is_some_and(|object| object.removed);
+        let value = match views::brief(&answer) {
+            value if value == text => if is_removed { "removed; it came to be" } else { "there" }.into(),
+            value => value,
+        };
         self.say(&format!("{STRONG}{text}{STRONG:#} is {value}\n{}", views::causes(&causes)))
     }
 
     pub(super) fn why_not(&mut self, text: &str) -> Result<(), Stop> {
+        if text.is_empty() {
+            return Err(Stop::Problem("`why not` takes a sentence, such as the name of an action".into()));
+        }
         let sentence = self.check(|prompt| prompt.sentence(text))?;
         let answers = self.timeline.why_not(&sentence).map_err(|error| self.report(&error))?;
         let now = self.agent().moment();

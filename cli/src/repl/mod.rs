@@ -36,13 +36,16 @@ struct Typed {
     variables: Variables,
 }
 
+/// The tape reads it, and errors ask it for their line.
+type SharedStream = Rc<RefCell<Stream>>;
+
 struct Repl<'a> {
     options: &'a ReplOptions,
     prompt: Prompt,
     timeline: Timeline<Typed>,
     /// The prompt's variables where the timeline starts.
     first_variables: Variables,
-    input: Option<Rc<RefCell<Stream>>>,
+    input: Option<SharedStream>,
     /// The declarations that were typed.
     declarations: Vec<String>,
     /// The `expect`s that held, for `save test`.
@@ -57,7 +60,7 @@ struct Repl<'a> {
 }
 
 /// A feed that waits for its records.
-struct Patient(Rc<RefCell<Stream>>, Vec<(u32, opportune_engine::Datum)>);
+struct Patient(SharedStream, Vec<(u32, opportune_engine::Datum)>);
 
 impl Feed for Patient {
     fn is_timed(&self) -> bool {
@@ -94,7 +97,7 @@ fn open_input(
     options: &ReplOptions,
     knowledge: &Arc<Knowledge>,
     taken: u64,
-) -> Result<(Tape, Option<Rc<RefCell<Stream>>>), Stop> {
+) -> Result<(Tape, Option<SharedStream>), Stop> {
     let Some(origin) = &options.inputs.input else { return Ok((Tape::new(Box::new(NoInput), 0), None)) };
     let mut feed = Patient::open(origin, knowledge, options.inputs.time_field.clone())?;
     for _ in 0..taken {

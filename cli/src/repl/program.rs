@@ -112,7 +112,14 @@ impl Repl<'_> {
             console::note("nothing was changed");
             return Err(Stop::Reported);
         }
+        let names =
+            |all: &[String]| all.iter().flat_map(|text| declared(text)).map(|(name, _)| name).collect::<Vec<_>>();
+        let kept = names(&declarations);
+        for name in names(&self.declarations).iter().filter(|name| !kept.contains(name)) {
+            console::note(&format!("`{}` is now the file's, not the one that you typed", name.trim()));
+        }
         self.declarations = declarations;
+        self.warn_of_dead_stops();
         self.show_entries()?;
         self.say(if typed.is_some() { "declared" } else { "reloaded" })?;
         self.show_watches()

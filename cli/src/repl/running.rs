@@ -123,6 +123,17 @@ impl Repl<'_> {
         self.add_stop(Kind::Watch, text)
     }
 
+    /// Names those that the program no longer has the names for.
+    pub(super) fn warn_of_dead_stops(&mut self) {
+        let armed = self.arm_all();
+        for number in self.stops.all.keys().filter(|number| armed.iter().all(|(own, _)| own != *number)) {
+            console::warning(&format!(
+                "{} does not fit the program now, and has no effect",
+                self.describe_stop(*number)
+            ));
+        }
+    }
+
     pub(super) fn list_stops(&mut self) -> Result<(), Stop> {
         let lines: Vec<String> = self.stops.all.keys().map(|number| self.describe_stop(*number)).collect();
         self.say(&if lines.is_empty() { "there is no breakpoint or watch".into() } else { lines.join("\n") })
@@ -293,7 +304,7 @@ impl Repl<'_> {
             return Err(Stop::Problem(if first == 0 {
                 "no cycle has run yet".into()
             } else {
-                format!("the past before the reload in cycle {first} is gone")
+                format!("the program was changed in cycle {first}, and the past before that is gone")
             }));
         }
         self.go_to(now.saturating_sub(cycles).max(first))
@@ -302,7 +313,9 @@ impl Repl<'_> {
     pub(super) fn go_to(&mut self, cycle: u64) -> Result<(), Stop> {
         let (first, last) = self.timeline.cycles();
         if cycle < first {
-            return Err(Stop::Problem(format!("the past before the reload in cycle {first} is gone")));
+            return Err(Stop::Problem(format!(
+                "the program was changed in cycle {first}, and the past before that is gone"
+            )));
         }
         // After a long replay the user will look around, so a snapshot is left a little before.
         if self.timeline.cycles_to_replay(cycle.min(last)) > 10 * ELBOW_ROOM {

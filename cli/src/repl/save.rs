@@ -97,7 +97,7 @@ impl Draft {
             .commands(text)
             .map_err(|errors| errors.into_iter().map(|error| error.message).collect::<Vec<_>>().join("; "))?;
         session.reserve(self.prompt.slots());
-        for command in &commands {
+        for command in self.prompt.numbered_objects().iter().chain(&commands) {
             match session
                 .run(command, &mut NoInput)
                 .and_then(|mismatch| session.settle(&mut NoInput).map(|()| mismatch))
@@ -110,7 +110,33 @@ impl Draft {
         Ok(())
     }
 
+    /// Gives each `job#7` a variable, since in a file that would start a comment.
+    fn name_numbered(&mut self, mut text: String) -> Result<String, String> {
+        let variables = self.prompt.variables();
+        let numbered = self.prompt.commands(&text).map(|_| self.prompt.numbered_objects()).unwrap_or_default();
+        self.prompt.set_variables(variables);
+        for span in numbered.iter().rev().map(|load| load.span) {
+            let object = text[span.range()].to_string();
+            let (variable, concept) =
+                (format!("@{}", object.replace('#', "-")), object.split('#').next().unwrap_or_default());
+            if self.prompt.variables().names().all(|name| name != variable) {
+                let all = format!("[@each-one for @each-one: {concept}]");
+                let search = format!(
+                    "print min(@at-index for let @all-of = {all} and @at-index in range(0, len(@all-of)) and @all-of[@at-index] == {object}) ?? 0"
+                );
+                let mut trial = self.session.clone();
+                self.attempt(&mut trial, &search)
+                    .map_err(|problem| format!("`{object}` could not be found in it: {problem}"))?;
+                let index = trial.last_printed().unwrap_or_default().to_string();
+                self.write(format!("let {variable} = {all}[{index}]"))?;
+            }
+            text.replace_range(span.range(), &variable);
+        }
+        Ok(text)
+    }
+
     fn write(&mut self, text: String) -> Result<(), String> {
+        let text = self.name_numbered(text)?;
         let mut session = self.session.clone();
         self.attempt(&mut session, &text).map_err(|problem| format!("`{text}` would not work in it: {problem}"))?;
         self.session = session;

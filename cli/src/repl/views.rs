@@ -151,7 +151,7 @@ pub fn agenda(agenda: &AgendaView) -> String {
         );
         row
     });
-    let mut text = if agenda.actions.is_empty() {
+    let mut text = if agenda.actions.is_empty() && !agenda.more {
         "nothing is possible\n".into()
     } else {
         table([heading].into_iter().chain(rows), true)
@@ -304,12 +304,21 @@ fn reason(reason: &Reason, now: Moment) -> String {
         )),
         Reason::Suspended { step } => plain(&format!("is waiting, since a `needs` suspends `{step}`")),
         Reason::Running => "is running now; `plans` shows where it is".into(),
-        Reason::Spent { time, expired } => {
-            format!(
-                "is spent: it {} at {}s, and returns when its `when` has lapsed or a named field changes",
-                if *expired { "expired" } else { "ran" },
-                Seconds(*time)
-            )
+        Reason::Spent { time, expired, once, failure } => format!(
+            "is spent: it {} at {}s{}. It returns when its `when` has lapsed{}",
+            if *expired { "expired" } else { "ran" },
+            Seconds(*time),
+            failure.as_ref().map(|reason| format!(", and failed: {}", plain(reason))).unwrap_or_default(),
+            if *once { ", since it is `once`" } else { " or a named field changes" }
+        ),
+        Reason::Ended { moment: when, failure: Some(reason), .. } => {
+            format!("is spent: it ran, and failed in {}: {}", moment(*when), plain(reason))
+        }
+        Reason::Ended { moment: when, stopped, .. } => {
+            format!("is spent: it ran, and {} in {}", if *stopped { "was stopped" } else { "succeeded" }, moment(*when))
+        }
+        Reason::PassedOver { moment: when, step } => {
+            format!("was withdrawn in {}: `{}` ended before it was chosen", moment(*when), plain(step))
         }
         Reason::Ran { moment: when, failure: None } => format!("is spent: it ran in {}", moment(*when)),
         Reason::Ran { moment: when, failure: Some(reason) } => {
@@ -341,6 +350,9 @@ fn reason(reason: &Reason, now: Moment) -> String {
             format!("{}: its `when` fails at {}", never(*since), diagnosis(failed))
         }
         Reason::Unfit => "is possible, but a modifier of the sentence gives 0 for each of its bindings".into(),
+        Reason::Untriggered { trigger, since: 0 } if trigger.starts_with("on every") => {
+            format!("was never triggered: no tick of `{}` has made it possible yet", plain(trigger))
+        }
         Reason::Untriggered { trigger, since } => {
             format!("{}: nothing that fits the sentence came for `{}`", never(*since), plain(trigger))
         }

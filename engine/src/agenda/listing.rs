@@ -11,6 +11,9 @@ use opportune_lang::ir::Micros;
 /// A lane's best rows that can run, and some that cannot.
 type Listing = (Vec<(Rank, RowKey)>, Vec<RowKey>);
 
+/// A binding, with when it ran or expired and which; or with `None` if its plan runs.
+type SpentRow<'a> = (&'a [Value], Option<(Micros, bool)>);
+
 impl Agenda {
     pub fn occupied_lanes(&self) -> Vec<u32> {
         let mut lanes: Vec<u32> =
@@ -77,8 +80,8 @@ impl Agenda {
         Ok((ready, held))
     }
 
-    /// The lane's spent rows, latest first, each with when it ran or expired and which; or with `None` if its plan runs.
-    pub fn spent_rows(&self, lane: u32) -> Vec<(&[Value], Option<(Micros, bool)>)> {
+    /// Latest first.
+    pub fn spent_rows(&self, lane: u32) -> Vec<SpentRow<'_>> {
         let rows = self.lanes[lane as usize].known.iter().map(|key| &self.rows[*key]);
         let mut spent: Vec<_> = rows.filter(|row| row.state != State::Pending).collect();
         spent.sort_by_cached_key(|row| {

@@ -26,6 +26,11 @@ impl Agenda {
         lost
     }
 
+    /// Makes a running row possible again once its plan has ended, if it still holds.
+    pub fn renew(&mut self, row: super::RowKey) {
+        self.rows[row].state = State::Running { renewed: true };
+    }
+
     /// The same rows under the same keys, for the new program. All else is found anew.
     pub fn moved(&self, k: &Knowledge, mover: &mut Mover) -> Agenda {
         let mut agenda = Agenda { rows: self.rows.clone(), ..Agenda::new(k) };

@@ -157,6 +157,8 @@ impl Agent {
                 Outcome::Stopped => "stopped".into(),
             },
         });
+        let failure = if let Outcome::Failed(reason) = &outcome { Some(reason.as_str()) } else { None };
+        self.inquire_after_plan(k, source, &running.adoption.frame, failure, matches!(outcome, Outcome::Stopped));
         self.retract(k, running.adoption.decision)?;
         if let Body::Plan { finally: Some(finally), .. } = &source.body {
             match self.transact(k, |m| m.in_frame(&running.adoption.frame, 0, finally)).map_err(|error| *error) {

@@ -29,6 +29,9 @@ impl Agent {
                 restarts.push(k.program[k.sources[running.adoption.lane as usize].action].name.to_string());
             }
             let parent = node.parent;
+            if let Origin::Row(row) = running.adoption.origin {
+                self.agenda.renew(row);
+            }
             self.dismantle(k, key, Outcome::Stopped)?;
             if let Some(step) = parent {
                 self.plans.request_mut(step).phase = Phase::Offering;
@@ -59,9 +62,10 @@ impl ControlPlan {
         for (key, node) in &mut plans.nodes {
             let lane = self.running(node.plan).adoption.lane;
             let moved = |step| mapping.step(lane, step).expect("changed plans are stopped");
-            node.step = moved(node.step);
+
             node.variables = mover.values(&node.variables).into();
             node.taken.iter_mut().for_each(|taken| taken.renumber(moved));
+            node.step = moved(node.step);
             if let Some(running) = &mut node.running {
                 let adoption = &mut running.adoption;
                 adoption.lane = mapping.lane(lane).expect("changed plans are stopped");
@@ -112,9 +116,11 @@ impl ControlPlan {
                                 (chosen.lane, chosen.frame, *result) =
                                     (lane, mover.values(&chosen.frame).into(), result.map(|value| mover.value(value)))
                             }
-                            None => mover.refuse(
-                                "an action that has changed is still in its `takes`; step until that is over".into(),
-                            ),
+                            None => mover.refuse(format!(
+                                "`{}` has changed, but a plan is waiting for its `takes`; step until that is over",
+                                mover.old.knowledge.program[mover.old.knowledge.sources[chosen.lane as usize].action]
+                                    .name
+                            )),
                         },
                         Phase::Over(result) => *result = result.map(|value| mover.value(value)),
                         Phase::Offering => {}

@@ -157,7 +157,10 @@ impl Agent {
         match &node.state {
             State::Wait(timer) => self.m.timers.cancel(Some(*timer)),
             State::Focus(_) | State::Intended(_) => self.end_focus(k, key)?,
-            State::Do(_) => self.end_request(key),
+            State::Do(_) => {
+                self.inquire_before_request_ends(k, |agent| agent.untried(k, key));
+                self.end_request(key)
+            }
             State::Parallel(_) => self.plans.join_taken(key),
             _ => {}
         }

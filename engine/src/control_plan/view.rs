@@ -205,6 +205,11 @@ impl Agent {
             }
         }
         for key in self.plans.requests.clone() {
+            if let Some(Phase::Running(chosen, _)) = self.plans.request(key).map(|request| &request.phase)
+                && let Some(action) = fitting(&mut self.m, chosen.lane, &chosen.frame)?
+            {
+                return Ok(Some(WhyNot { action, reason: Reason::Running }));
+            }
             for (alternative, stage) in self.alternatives(k, key)? {
                 let (Some(action), Some(request)) =
                     (fitting(&mut self.m, alternative.lane, &alternative.frame)?, self.plans.request(key))
@@ -229,6 +234,18 @@ impl Agent {
             }
         }
         Ok(None)
+    }
+
+    /// A request's step, and the lane and binding of each alternative that it has not tried.
+    pub(super) fn untried(
+        &mut self,
+        k: &Knowledge,
+        key: NodeKey,
+    ) -> Fallible<(String, Vec<(u32, Vec<crate::value::Value>)>)> {
+        let step =
+            self.plans.request(key).map(|request| format!("do {}", request.goal.show(&self.m))).unwrap_or_default();
+        let left = self.alternatives(k, key)?.into_iter().filter(|(_, stage)| *stage != Stage::Failed);
+        Ok((step, left.map(|(alternative, _)| (alternative.lane, alternative.frame.to_vec())).collect()))
     }
 }
 

@@ -175,6 +175,52 @@ impl Agent {
         }
     }
 
+    /// This plan is over. It failed with `failure`, was `stopped`, or else succeeded.
+    #[inline]
+    pub(crate) fn inquire_after_plan(
+        &mut self,
+        k: &Knowledge,
+        source: &Source,
+        frame: &[Value],
+        failure: Option<&str>,
+        stopped: bool,
+    ) {
+        if let Some(chronicle) = &mut self.chronicle {
+            chronicle.heard.insert(source.lane, self.statistics.turns);
+        }
+        self.inquire(k, |agent, inquiry| {
+            if inquiry.fits(&mut agent.m, k, source, frame)? {
+                let reason = Reason::Ended { moment: agent.moment(), failure: failure.map(String::from), stopped };
+                inquiry.fate = Some(WhyNot { action: agent.m.show_action(source.action, frame), reason });
+            }
+            Ok(())
+        });
+    }
+
+    /// A `do` is about to end. `untried` gives its sentence, and the lane and binding of each alternative that is left.
+    #[inline]
+    pub(crate) fn inquire_before_request_ends(
+        &mut self,
+        k: &Knowledge,
+        untried: impl FnOnce(&mut Self) -> Fallible<(String, Vec<(u32, Vec<Value>)>)>,
+    ) {
+        self.inquire(k, |agent, inquiry| {
+            if matches!(inquiry.fate, Some(WhyNot { reason: Reason::Ran { .. } | Reason::Ended { .. }, .. })) {
+                return Ok(());
+            }
+            let (step, untried) = untried(agent)?;
+            inquiry.patience = inquiry.patience.saturating_sub(untried.len() as u32);
+            for (source, frame) in untried.iter().map(|(lane, frame)| (&k.sources[*lane as usize], frame)) {
+                if inquiry.fits(&mut agent.m, k, source, frame)? {
+                    let reason = Reason::PassedOver { moment: agent.moment(), step };
+                    inquiry.fate = Some(WhyNot { action: agent.m.show_action(source.action, frame), reason });
+                    break;
+                }
+            }
+            Ok(())
+        });
+    }
+
     /// A trigger is about to be tried on this source.
     #[inline]
     pub(crate) fn inquire_before_trigger(&mut self, k: &Knowledge, source: &Source, cause: Option<Object>) {

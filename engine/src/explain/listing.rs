@@ -43,6 +43,8 @@ pub enum Standing {
     ShutOut(Vec<String>),
 }
 
+type Ranked = (Possible, Rank);
+
 impl Agent {
     /// The first `limit` possible actions that can run, and as many that cannot.
     pub fn agenda(&mut self, limit: usize) -> Result<AgendaView, Error> {
@@ -64,7 +66,7 @@ impl Agent {
     }
 
     /// The best `limit` that can run, in the scheduler's order; and at least `limit` of those that cannot.
-    pub(crate) fn ranked(&mut self, k: &Knowledge, limit: usize) -> Fallible<(Vec<(Possible, Rank)>, Vec<Possible>)> {
+    pub(crate) fn ranked(&mut self, k: &Knowledge, limit: usize) -> Fallible<(Vec<Ranked>, Vec<Possible>)> {
         self.refresh_offers(k)?;
         let (mut ready, mut held) = (Vec::new(), Vec::new());
         for step in self.plans.offering() {

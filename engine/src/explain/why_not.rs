@@ -47,12 +47,14 @@ pub enum Reason {
     Suspended {
         step: String,
     },
-    /// Its plan is running.
+    /// Its plan is running, or a plan waits for its `takes`.
     Running,
     /// It has `when` alone, which has held all along since it ran or expired.
     Spent {
         time: Micros,
         expired: bool,
+        once: bool,
+        failure: Option<String>,
     },
     Ran {
         moment: Moment,
@@ -60,6 +62,17 @@ pub enum Reason {
     },
     Expired {
         moment: Moment,
+    },
+    /// Its plan is over.
+    Ended {
+        moment: Moment,
+        failure: Option<String>,
+        stopped: bool,
+    },
+    /// It was an alternative of this `do`, which ended without trying it.
+    PassedOver {
+        moment: Moment,
+        step: String,
     },
     Withdrawn {
         moment: Moment,
@@ -204,7 +217,12 @@ impl Agent {
             let comparison = goal.compare(&k.program, source.action);
             for (frame, spent) in self.agenda.spent_rows(lane) {
                 if self.m.in_frame(frame, source.slots, |m| comparison.rate(m, k))?.fits {
-                    let reason = spent.map_or(Reason::Running, |(time, expired)| Reason::Spent { time, expired });
+                    let reason = spent.map_or(Reason::Running, |(time, expired)| Reason::Spent {
+                        time,
+                        expired,
+                        once: source.once,
+                        failure: None,
+                    });
                     return Ok(Some(WhyNot { action: self.m.show_action(source.action, frame), reason }));
                 }
             }

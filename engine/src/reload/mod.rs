@@ -15,7 +15,8 @@ use crate::explain::Actor;
 use crate::knowledge::Knowledge;
 use crate::timers::Timer;
 use opportune_lang::diagnostic::counted;
-use opportune_lang::ir::StatementKind;
+use opportune_lang::ir::{NamedObject, StatementKind};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 #[derive(Debug, Clone)]
@@ -36,8 +37,31 @@ impl Agent {
         let (mut notes, restarts) = old.attempt(|old, k| old.stop_changed_plans(k, &mapping)).map_err(Refusal::Old)?;
         let dropped = old.agenda.drop_changed(&mut old.m, self.knowledge(), &mapping);
         notes.extend(dropped.iter().map(|(action, count)| {
-            format!("`{action}` is triggered differently now, so its {} went", counted(count, "possible action"))
+            format!(
+                "`{action}` is gone or triggered differently now, so its {} went",
+                counted(count, "possible action")
+            )
         }));
+        let text = |k: &Knowledge, named: &NamedObject| {
+            let given = named.fields.code.iter().filter_map(|(field, value)| {
+                let member = k.program[named.class].members.iter().find(|member| member.field == *field)?;
+                Some((member.name.clone(), k.files.quote(value.span)))
+            });
+            given.collect::<Vec<_>>()
+        };
+        let earlier: HashMap<_, _> =
+            self.knowledge().program.objects.iter().map(|named| (&named.name, named)).collect();
+        for (named, before) in k.program.objects.iter().filter_map(|named| Some((named, *earlier.get(&named.name)?))) {
+            let (class, written) = (&self.knowledge().program[before.class], text(self.knowledge(), before));
+            for (field, value) in
+                text(k, named).iter().filter(|given| class.member(&given.0).is_some() && !written.contains(given))
+            {
+                notes.push(format!(
+                    "`{0}` keeps its values; `set {0}.{field} = {value}` gives it the new one",
+                    named.name
+                ));
+            }
+        }
         let mut new =
             Agent::blank(knowledge.clone(), Options { limits: old.m.limits, trace: old.tracing, ..Options::default() });
         new.m.continue_from(&old.m);

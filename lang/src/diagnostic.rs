@@ -86,6 +86,12 @@ impl Diagnostic {
     }
 }
 
+/// Sorts by place, and drops repeats: an inherited clause is checked once for each action that inherits it.
+pub(crate) fn tidy(diagnostics: &mut Vec<Diagnostic>) {
+    diagnostics.sort_by(|a, b| (a.span, a.severity, &a.message).cmp(&(b.span, b.severity, &b.message)));
+    diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+}
+
 /// The candidate within about one edit per three characters of `written`, letter case aside.
 pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let folded = written.to_lowercase();

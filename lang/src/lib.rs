@@ -10,7 +10,7 @@ mod load;
 pub mod source;
 pub mod syntax;
 
-pub use check::{Prompt, Question, Variables};
+pub use check::{Analysis, Mention, Offer, Offers, Prompt, Question, Symbol, Variables};
 pub use diagnostic::{Diagnostic, Severity};
 pub use format::format;
 pub use load::Loader;
@@ -35,12 +35,16 @@ pub fn check_for_prompt(main: File, loader: &mut dyn Loader) -> (Checked, Option
     check_as(main, loader, true)
 }
 
+/// As [`check`], for an editor: errors or not, it keeps what each name stands for.
+pub fn analyse(main: File, loader: &mut dyn Loader) -> Analysis {
+    let (sources, declarations, diagnostics) = load::load(main, loader);
+    Analysis::new(sources, declarations, diagnostics)
+}
+
 fn check_as(main: File, loader: &mut dyn Loader, interactive: bool) -> (Checked, Option<Prompt>) {
     let (sources, declarations, diagnostics) = load::load(main, loader);
     let (program, mut diagnostics, prompt) = check::program(&sources, &declarations, diagnostics, interactive);
-    // An inherited clause is checked once for each action that inherits it.
-    diagnostics.sort_by(|a, b| (a.span, a.severity, &a.message).cmp(&(b.span, b.severity, &b.message)));
-    diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+    diagnostic::tidy(&mut diagnostics);
     let program = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(program);
     let prompt = prompt.filter(|_| program.is_some());
     (Checked { sources, diagnostics, program }, prompt)

@@ -16,6 +16,15 @@ pub struct Span {
 }
 
 impl Span {
+    /// The place between two characters.
+    pub fn at(file: FileId, offset: usize) -> Span {
+        Span { file, start: offset as u32, end: offset as u32 }
+    }
+
+    pub fn contains(self, inner: Span) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
+
     /// From the start of this span to the end of `last`.
     pub fn to(self, last: Span) -> Span {
         Span { end: last.end.max(self.start), ..self }

@@ -5,6 +5,7 @@ use super::condition::Conjunction;
 use super::names::Declared;
 use super::purity::Place;
 use super::scope::Variable;
+use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 use crate::syntax::ast::{self, ClauseKind, GuardKind};
 
@@ -29,6 +30,13 @@ fn is_for_plans(clause: &ast::Clause) -> bool {
 
 fn is_for_effects(clause: &ast::Clause) -> bool {
     matches!(clause.kind, ClauseKind::Effect(_) | ClauseKind::Takes(_))
+}
+
+/// The `on` clauses, or `None` alone if there is none.
+fn triggers<'a>(clauses: &[Stated<'a>]) -> Vec<Option<Stated<'a>>> {
+    let triggers: Vec<_> =
+        clauses.iter().copied().filter(|(_, clause)| matches!(clause.kind, ClauseKind::On(_))).map(Some).collect();
+    if triggers.is_empty() { vec![None] } else { triggers }
 }
 
 impl Checker {
@@ -59,7 +67,8 @@ impl Checker {
         let broken = self.incomplete.contains(&self.program[id].class);
         self.check_own_clauses(id, written, broken);
         let kind = self.program[id].kind;
-        let mut clauses = self.clauses(id, declared);
+        let (mut clauses, disagreements) = self.inherited_clauses(id, &declared.actions);
+        self.diagnostics.extend(disagreements);
         clauses.retain(|(_, clause)| match kind {
             ActionKind::Plan => !is_for_effects(clause),
             ActionKind::Effect => !is_for_plans(clause),
@@ -87,12 +96,7 @@ impl Checker {
         if kind == ActionKind::Class && self.program.terminals_under(id).next().is_some() {
             return;
         }
-        let mut triggers: Vec<Option<Stated>> =
-            clauses.iter().copied().filter(|(_, clause)| matches!(clause.kind, ClauseKind::On(_))).map(Some).collect();
-        if triggers.is_empty() {
-            triggers.push(None);
-        }
-        for trigger in triggers {
+        for trigger in triggers(&clauses) {
             let lenient = broken || kind == ActionKind::Class;
             let source = self.framed(Place::Statement, lenient, |checker| checker.source(id, trigger, &clauses));
             let repeats =
@@ -100,6 +104,14 @@ impl Checker {
             if kind != ActionKind::Class && !repeats {
                 self.program[id].sources.push(KnowledgeSource { slots: source.slots, ..source.code });
             }
+        }
+    }
+
+    /// Reads an action's clauses for an editor's sake, and leaves the program as it is.
+    pub(super) fn rehearse_action(&mut self, id: ActionId, declared: &Declared) {
+        let (clauses, _) = self.inherited_clauses(id, &declared.actions);
+        for trigger in triggers(&clauses) {
+            self.framed(Place::Statement, true, |checker| checker.source(id, trigger, &clauses));
         }
     }
 
@@ -130,11 +142,15 @@ impl Checker {
         }
     }
 
-    /// The action's clauses with the inherited ones, ancestors first.
-    fn clauses<'a>(&mut self, id: ActionId, declared: &Declared<'a>) -> Vec<Stated<'a>> {
+    /// The action's clauses with the inherited ones, ancestors first, and an error for each that its parents disagree on.
+    pub(super) fn inherited_clauses<'a>(
+        &self,
+        id: ActionId,
+        actions: &[&'a ast::Action],
+    ) -> (Vec<Stated<'a>>, Vec<Diagnostic>) {
+        let mut errors = Vec::new();
         let lineage: Vec<ActionId> = self.ancestor_actions(id).collect();
-        let own =
-            |action: ActionId| declared.actions[action.index()].clauses.iter().map(move |clause| (action, clause));
+        let own = |action: ActionId| actions[action.index()].clauses.iter().map(move |clause| (action, clause));
         let mut clauses: Vec<Stated> = lineage.iter().flat_map(|&action| own(action)).collect();
         clauses.retain(|(_, clause)| !matches!(clause.kind, ClauseKind::Property(_)));
         let mut keywords: Vec<&str> = Vec::new();
@@ -161,14 +177,18 @@ impl Checker {
                 };
                 if let Some(&other) = inherited.iter().find(differs) {
                     let (a, b) = (&self.program[first].name, &self.program[other].name);
-                    self.error(self.program[id].span, format!("`{a}` and `{b}` disagree on `{keyword}`"))
+                    errors
+                        .push_mut(Diagnostic::error(
+                            self.program[id].span,
+                            format!("`{a}` and `{b}` disagree on `{keyword}`"),
+                        ))
                         .help("restate it here");
                 }
             }
             let owner = owners.get(&self.program[id].class);
             clauses.retain(|(action, clause)| clause.keyword.text != keyword || Some(action) == owner);
         }
-        clauses
+        (clauses, errors)
     }
 
     /// Lets the clauses of `owner` use its own names for the action's parameters.

@@ -30,10 +30,17 @@ const BUILTINS: [(&str, Builtin, usize); 14] = [
 const FOLDS: [(&str, Fold); 5] =
     [("sum", Fold::Sum), ("min", Fold::Min), ("max", Fold::Max), ("mean", Fold::Mean), ("best", Fold::Best)];
 
+pub fn builtin_names<'a>() -> impl Iterator<Item = &'a str> {
+    BUILTINS.iter().map(|(name, ..)| *name).chain(["count", "exists", "sum", "mean", "best"])
+}
+
 impl Checker {
     pub(super) fn call(&mut self, name: &Name, arguments: &[Argument], span: Span) -> Checked {
         let text = name.text.as_str();
-        match self.items.get(name) {
+        match self.mentioned_item(name) {
+            // With no brackets, it is the start of a statement.
+            None if self.is_cursor(name) && span == name.span => self.offer_functions(name),
+            None if self.is_cursor(name) => self.offer_values(name),
             Some(Item::Function(id)) => {
                 self.note_call(id, span);
                 let parameters = self.program[id].parameters.clone();
@@ -244,6 +251,7 @@ impl Checker {
         arguments: &[Argument],
         may_exist: bool,
     ) -> Vec<(FieldId, Expr)> {
+        self.offer_labels(class, arguments);
         let mut values: Vec<(FieldId, Expr)> = Vec::new();
         for argument in arguments {
             let Some(member) = class.and_then(|class| self.labelled_member(class, argument)) else {

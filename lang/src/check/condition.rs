@@ -119,7 +119,7 @@ impl Checker {
 
     /// The class of a pattern in a condition.
     pub(super) fn matchable(&mut self, name: &Name) -> Option<ClassId> {
-        match self.items.get(name) {
+        match self.mentioned_item(name) {
             Some(Item::Class(class)) if self.program[class].is_event() => {
                 self.error(name.span, format!("`{}` is an event, which no condition can see", name.text))
                     .help("an event only triggers: use `on`, or `wait for` in a plan");
@@ -146,6 +146,7 @@ impl Checker {
         };
         let slot = *into.condition.binds.push_mut(parameter.slot);
         self.count_as_used(name.span);
+        self.mention_variable(name.span, parameter.span, &parameter.ty);
         self.scope.variables.push(parameter.clone());
         if self.program.assignable(&ty, &parameter.ty) {
             if ty.class().is_some() {
@@ -189,6 +190,7 @@ impl Checker {
         span: Span,
         into: &mut Conjunction,
     ) -> Slot {
+        self.offer_labels(class, arguments);
         let (ty, first_own) = (class.map_or(Type::Error, Type::Object), into.condition.binds.len());
         let mut checks = Vec::new();
         let object = match variable {
@@ -215,6 +217,7 @@ impl Checker {
                 _ => {
                     let (value, found) = self.value(&argument.value);
                     self.comparison(&ty, &found, value.span);
+                    self.mention_named_decision(member.as_ref(), &value);
                     self.term(value, first_own, into, &mut checks)
                 }
             };

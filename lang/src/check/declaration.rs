@@ -253,14 +253,18 @@ impl Checker {
         }
     }
 
+    pub(super) fn bind_parameters<'a>(&mut self, parameters: impl IntoIterator<Item = &'a ast::Parameter>) {
+        for parameter in parameters {
+            let ty = self.resolve_type(&parameter.ty);
+            self.new_variable(&parameter.name, ty);
+        }
+    }
+
     fn check_modifier(&mut self, id: ModifierId, modifier: &ast::Modifier) {
         let definitions = &self.program[id].definitions;
         let Some(index) = definitions.iter().position(|known| known.span == modifier.name.span) else { return };
         self.program[id].definitions[index].value = self.framed(Place::Pure("a modifier"), false, |checker| {
-            for parameter in modifier.parameters.iter().chain([&modifier.subject]) {
-                let ty = checker.resolve_type(&parameter.ty);
-                checker.new_variable(&parameter.name, ty);
-            }
+            checker.bind_parameters(modifier.parameters.iter().chain([&modifier.subject]));
             let (value, ty) = checker.value(&modifier.value);
             if !matches!(ty, Type::Int | Type::Number | Type::Bool | Type::Error) {
                 let wanted = if *ty.unwrapped() == Type::Bool { Type::Bool } else { Type::Number };

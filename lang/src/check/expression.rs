@@ -1,5 +1,6 @@
 //! The types of expressions and operators.
 
+use super::index::Symbol;
 use super::names::Item;
 use super::purity::Impurity;
 use super::scope::{hint_subtraction, subtraction};
@@ -182,7 +183,8 @@ impl Checker {
     fn name(&mut self, name: &Name) -> Option<(ExprKind, Type)> {
         let (text, span) = (name.text.as_str(), name.span);
         let as_variable = Name { text: format!("@{text}").into(), span };
-        match self.items.get(name) {
+        match self.mentioned_item(name) {
+            None if self.is_cursor(name) => self.offer_values(name),
             Some(Item::Object(id)) => {
                 let class = Some(self.program[id].class).filter(|&class| class != ClassId::DECISION);
                 return Some((ExprKind::Constant(Constant::Object(id)), class.map_or(Type::Error, Type::Object)));
@@ -248,8 +250,13 @@ impl Checker {
     }
 
     pub(super) fn member_named(&mut self, class: ClassId, name: &Name) -> Option<Member> {
+        let member = self.program[class].member(&name.text).cloned();
+        match &member {
+            Some(member) => self.mention(name.span, Symbol::Member(class, member.field)),
+            None if self.is_cursor(name) => self.offer_members(class),
+            None => {}
+        }
         let own = &self.program[class];
-        let member = own.member(&name.text).cloned();
         if member.is_none() && !self.incomplete.contains(&class) {
             let mut error = Diagnostic::error(name.span, format!("`{}` has no field `{}`", own.name, name.text));
             let names = || own.members.iter().map(|member| member.name.as_str());

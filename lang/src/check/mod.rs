@@ -3,14 +3,17 @@
 //! It never stops at an error. What it cannot make sense of gets [`Type::Error`], which fits everything.
 
 mod action;
+mod analysis;
 mod call;
 mod class;
 mod condition;
 mod declaration;
 mod expression;
 mod fields;
+mod index;
 mod lint;
 mod names;
+mod offer;
 mod prompt;
 mod purity;
 mod scope;
@@ -18,6 +21,9 @@ mod sentence;
 mod statement;
 mod step;
 
+pub use analysis::Analysis;
+pub use index::{Mention, Symbol};
+pub use offer::{Offer, Offers};
 pub use prompt::{Prompt, Question, Variables};
 
 use crate::diagnostic::Diagnostic;
@@ -34,18 +40,7 @@ pub fn program(
     interactive: bool,
 ) -> (Program, Vec<Diagnostic>, Option<Prompt>) {
     let mut checker = Checker { sources: sources.clone(), diagnostics, ..Checker::default() };
-    let declared = checker.declare(row);
-    checker.build_classes(&declared, row);
-    checker.check_signatures(&declared);
-    checker.check_defaults(&declared);
-    checker.check_bodies(&declared, row);
-    checker.check_calls();
-    checker.check_requests();
-    checker.check_uses();
-    // What can never happen is judged only in a program that could run.
-    if !checker.diagnostics.iter().any(Diagnostic::is_error) {
-        checker.lint();
-    }
+    checker.check_program(row);
     let diagnostics = std::mem::take(&mut checker.diagnostics);
     if interactive {
         (checker.program.clone(), diagnostics, Some(Prompt::new(checker)))
@@ -69,12 +64,35 @@ struct Checker {
     requests: Vec<sentence::Request>,
     /// The types that later `set`s gave to variables that began as `[]` or `none`.
     refined: HashMap<Span, Type>,
+    /// Kept only for an editor.
+    index: Option<index::Index>,
+    cursor: offer::Cursor,
 }
 
 /// A checked expression with its type.
 type Typed = (ir::Expr, Type);
 
 impl Checker {
+    fn check_program<'a>(&mut self, row: &'a [Declaration]) -> names::Declared<'a> {
+        let declared = self.declare(row);
+        self.build_classes(&declared, row);
+        self.check_signatures(&declared);
+        self.check_defaults(&declared);
+        self.check_bodies(&declared, row);
+        self.check_across_bodies();
+        // What can never happen is judged only in a program that could run.
+        if !self.diagnostics.iter().any(Diagnostic::is_error) {
+            self.lint();
+        }
+        declared
+    }
+
+    fn check_across_bodies(&mut self) {
+        self.check_calls();
+        self.check_requests();
+        self.check_uses();
+    }
+
     fn error(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
         self.diagnostics.push_mut(Diagnostic::error(span, message))
     }

@@ -22,8 +22,9 @@ pub enum Item {
 /// Names with what they stand for. A private name hides a public one in its file.
 pub struct Namespace<T> {
     names: IndexMap<CompactString, Vec<Entry<T>>, foldhash::fast::RandomState>,
-    /// The files from this one on were typed at a prompt, and see what the main file sees.
+    /// The files from this one on were typed at a prompt or a cursor, and see what `typed_in` sees.
     pub first_typed: Option<FileId>,
+    pub typed_in: FileId,
 }
 
 #[derive(Clone, Copy)]
@@ -35,13 +36,13 @@ pub struct Entry<T> {
 
 impl<T> Default for Namespace<T> {
     fn default() -> Self {
-        Self { names: IndexMap::default(), first_typed: None }
+        Self { names: IndexMap::default(), first_typed: None, typed_in: Sources::MAIN }
     }
 }
 
 impl<T: Copy> Namespace<T> {
     fn home(&self, file: FileId) -> FileId {
-        if self.first_typed.is_some_and(|first| file >= first) { Sources::MAIN } else { file }
+        if self.first_typed.is_some_and(|first| file >= first) { self.typed_in } else { file }
     }
 
     pub fn get(&self, name: &Name) -> Option<T> {
@@ -213,7 +214,8 @@ impl Checker {
 
     /// The class of this name, if it is of a kind that `fits`. `noun` says what is wanted.
     pub(super) fn class_named(&mut self, name: &Name, noun: &str, fits: impl Fn(ClassKind) -> bool) -> Option<ClassId> {
-        match self.items.get(name) {
+        match self.mentioned_item(name) {
+            None if self.is_cursor(name) => self.offer_classes(name, noun, fits),
             Some(Item::Class(class)) if fits(self.program[class].kind) => return Some(class),
             Some(Item::Unreadable) => {}
             Some(item) => {

@@ -56,6 +56,7 @@ impl Checker {
         // A `set` can tell what `let @x = []` holds, and then the body is checked again with that known.
         loop {
             let (diagnostics, requests, refined) = (self.diagnostics.len(), self.requests.len(), self.refined.len());
+            let mentions = self.mention_count();
             self.scope = Scope { place, broken, ..Scope::default() };
             let code = check(self);
             if self.refined.len() == refined {
@@ -63,6 +64,7 @@ impl Checker {
             }
             self.diagnostics.truncate(diagnostics);
             self.requests.truncate(requests);
+            self.keep_mentions(mentions);
         }
     }
 
@@ -73,6 +75,7 @@ impl Checker {
 
     pub(super) fn new_variable(&mut self, name: &Name, ty: Type) -> &mut Variable {
         let (slot, span, name) = (self.new_slot(), name.span, self.own_name(name));
+        self.mention_variable(span, span, &ty);
         self.scope.variables.push_mut(Variable { name, slot, declared: ty.clone(), ty, settable: false, span })
     }
 
@@ -96,6 +99,7 @@ impl Checker {
         let variable = self.scope.variables.iter().rev().find(|variable| variable.name == own).cloned();
         let variable = variable.or_else(|| self.requested_parameter(&own))?;
         self.uses.used.insert(variable.span);
+        self.mention_variable(name.span, variable.span, &variable.ty);
         Some(variable)
     }
 

@@ -286,11 +286,13 @@ impl Checker {
                 ast::Command::Run(time) => CommandKind::Run(optional(time, Type::Time, "`run for`")),
                 ast::Command::ExpectAction { expectation, sentence, rated } => {
                     let rated = optional(rated, Type::Number, "a rating");
-                    CommandKind::ExpectAction {
-                        expectation: *expectation,
-                        sentence: checker.sentence(sentence)?,
-                        rated,
-                    }
+                    let sentence = checker.sentence(sentence);
+                    checker.offer_after_sentence(if *expectation == Expectation::Impossible {
+                        &[]
+                    } else {
+                        &[&["rated"]]
+                    });
+                    CommandKind::ExpectAction { expectation: *expectation, sentence: sentence?, rated }
                 }
                 ast::Command::RunTo(time) => {
                     CommandKind::RunTo(checker.expect(time, &Type::Time, || "`run to`".into()))

@@ -5,6 +5,7 @@ use super::condition::Conjunction;
 use super::purity::Place;
 use crate::ir::*;
 use crate::source::Span;
+use crate::syntax::GUARD_KEYWORDS;
 use crate::syntax::ast::{self, GuardKind};
 
 const ENDED_EARLY: &str =
@@ -110,10 +111,13 @@ impl Checker {
     fn step_kind(&mut self, step: &ast::Step, number: Option<Expr>, until_done: bool) -> Option<StepKind> {
         Some(match step {
             ast::Step::Focus { only, sentence } => {
-                StepKind::Focus { sentence: self.sentence(sentence)?, only: *only, times: number, until_done }
+                let sentence = self.sentence(sentence);
+                self.offer_after_sentence(&[&GUARD_KEYWORDS, &["times"]]);
+                StepKind::Focus { sentence: sentence?, only: *only, times: number, until_done }
             }
             ast::Step::Do { sentence, result } => {
                 let sentence = self.request(sentence, false);
+                self.offer_after_sentence(&[&GUARD_KEYWORDS, &["reconsider"]]);
                 let result = result.as_ref().map(|name| {
                     let action = sentence.as_ref().map(|sentence| &self.program[sentence.action]);
                     let mut ty = action.map_or(Type::Error, |action| action.result.clone());

@@ -6,6 +6,6 @@ pub mod literal;
 mod parser;
 
 pub use parser::{
-    CLAUSE_KEYWORDS, COMMAND_KEYWORDS, DECLARATION_KEYWORDS, SENTENCE_ENDS, STATEMENT_KEYWORDS, STEP_KEYWORDS, parse,
-    parse_commands, parse_expression, parse_sentence,
+    CLAUSE_KEYWORDS, COMMAND_KEYWORDS, CURSOR, DECLARATION_KEYWORDS, GUARD_KEYWORDS, SENTENCE_ENDS, STATEMENT_KEYWORDS,
+    STEP_KEYWORDS, parse, parse_at_cursor, parse_commands, parse_expression, parse_sentence,
 };

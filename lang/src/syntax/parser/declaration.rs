@@ -90,7 +90,13 @@ impl Parser<'_> {
 
     fn declaration(&mut self) -> Parsed<DeclarationKind> {
         self.refuse_leading_operator()?;
+        self.offer(&DECLARATION_KEYWORDS);
         let keyword = self.name("a declaration, such as `concept`, `action` or `plan`")?;
+        match keyword.text.as_str() {
+            "ties" => self.offer(&["oldest", "newest"]),
+            "integrate" => self.offer(&["sum", "max"]),
+            _ => {}
+        }
         Ok(match keyword.text.as_str() {
             "concept" => self.concept(ConceptKind::Concept)?,
             "record" => self.concept(ConceptKind::Record)?,
@@ -163,6 +169,7 @@ impl Parser<'_> {
     }
 
     fn field(&mut self) -> Parsed<Field> {
+        self.offer(&["key"]);
         let key = self.ahead(1).kind == Kind::Name && self.eat("key");
         let name = self.name("a field, such as `size: int`")?;
         self.expect(":", "and the field's type")?;
@@ -207,7 +214,7 @@ impl Parser<'_> {
         let (parameters, result) = (self.parameters()?, self.result()?);
         let body = if self.eat("=") {
             FunctionBody::Expr(self.continued_expression()?)
-        } else if self.word_ahead(0) == "{" {
+        } else if self.word_ahead(0) == "{" || self.is_cut() {
             FunctionBody::Block(self.block()?)
         } else {
             return Err(self.expected("`=` and a value, or a block in `{ }`"));
@@ -228,6 +235,7 @@ impl Parser<'_> {
         let name = self.name("a name")?;
         let mut template = Vec::new();
         loop {
+            self.offer(&["is"]);
             if self.at_kind(Kind::Variable) {
                 let name = self.take_name();
                 template.push(TemplatePart::Parameter(name, self.eat(":").then(|| self.ty()).transpose()?));
@@ -258,6 +266,7 @@ impl Parser<'_> {
     }
 
     fn clause(&mut self) -> Parsed<Clause> {
+        self.offer(&CLAUSE_KEYWORDS);
         let is_property = self.word_ahead(1) == "=";
         let start = self.token();
         if !is_property && let Some(guard) = self.guard()? {
@@ -301,6 +310,7 @@ impl Parser<'_> {
     }
 
     fn trigger(&mut self) -> Parsed<Trigger> {
+        self.offer(&["added", "changed", "removed", "every", "request"]);
         let next = self.ahead(1);
         let pattern_follows = matches!(next.kind, Kind::Name | Kind::Variable) && !next.starts_line;
         let happening = match self.word() {

@@ -205,6 +205,7 @@ impl Parser<'_> {
                     ExprKind::Name(name)
                 }
             }
+            _ if self.is_cut() => ExprKind::Literal(Literal::None),
             _ => return Err(self.expected("a value")),
         };
         Ok(self.node(start, kind))
@@ -223,11 +224,11 @@ impl Parser<'_> {
     fn conditional(&mut self) -> Parsed<ExprKind> {
         self.advance();
         let condition = self.expression()?;
-        if !self.eat_across_lines("then") {
+        if !self.eat_across_lines("then") && !self.is_cut() {
             return Err(self.expected("`then` and a value"));
         }
         let then = self.continued_expression()?;
-        if !self.eat_across_lines("else") {
+        if !self.eat_across_lines("else") && !self.is_cut() {
             return Err(self.expected("`else` and a value"));
         }
         Ok(ExprKind::If(Box::new(condition), Box::new(then), Box::new(self.continued_expression()?)))
@@ -307,6 +308,7 @@ impl Parser<'_> {
         loop {
             let token = self.token();
             let characters = match (token.kind, self.written(token.span)) {
+                _ if self.is_cut() => return Ok(parts),
                 _ if token.starts_line => {
                     self.open_text = Some(opener);
                     let help = "end it with `\"` on the same line; `\\n` is a line break";
@@ -343,7 +345,7 @@ impl Parser<'_> {
         let opener = self.advance();
         let rest_of_line = self.tokens[self.at..].iter().take_while(|token| !token.starts_line);
         let closes = rest_of_line.take(10_000).any(|token| token.kind == Kind::HoleEnd);
-        if !closes || matches!(self.token().kind, Kind::HoleEnd | Kind::Stray) {
+        if (!closes && self.offered.is_none()) || matches!(self.token().kind, Kind::HoleEnd | Kind::Stray) {
             self.open_text = Some(opener);
             self.error(opener, "in a text, `{` starts a value that `}` ends")
                 .help("for a plain brace, write `\\{`")
@@ -351,7 +353,7 @@ impl Parser<'_> {
             return Err(Reported);
         }
         let value = self.expression()?;
-        if !self.at_kind(Kind::HoleEnd) {
+        if !self.at_kind(Kind::HoleEnd) && !self.is_cut() {
             return Err(self.expected("`}` to end the value in this text"));
         }
         self.advance();

@@ -3,6 +3,7 @@
 //! No word is a keyword everywhere, and every mistake gets its own message and a place to go on from,
 //! which is why this layer is not part of the pest grammar.
 
+mod cursor;
 mod declaration;
 mod expression;
 mod statement;
@@ -12,8 +13,9 @@ use super::lexer::{self, Kind, Token};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Span};
 
+pub use cursor::{CURSOR, parse_at_cursor};
 pub use declaration::{CLAUSE_KEYWORDS, DECLARATION_KEYWORDS};
-pub use statement::{COMMAND_KEYWORDS, SENTENCE_ENDS, STATEMENT_KEYWORDS, STEP_KEYWORDS};
+pub use statement::{COMMAND_KEYWORDS, GUARD_KEYWORDS, SENTENCE_ENDS, STATEMENT_KEYWORDS, STEP_KEYWORDS};
 
 /// Deeper trees are refused, so that nothing that walks one can run out of stack.
 const DEEPEST: u32 = 1_000;
@@ -63,6 +65,8 @@ struct Parser<'a> {
     open_text: Option<Span>,
     /// The steps or commands that may stand in the current block.
     keywords: &'static [&'static str],
+    /// For completion: the keywords that could stand at the cursor.
+    offered: Option<Vec<String>>,
     diagnostics: &'a mut Vec<Diagnostic>,
 }
 
@@ -80,6 +84,7 @@ impl<'a> Parser<'a> {
             failures: 0,
             open_text: None,
             keywords: &[],
+            offered: None,
             diagnostics,
         };
         parser.current = parser.word_of(parser.token());
@@ -150,6 +155,7 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, word: &str) -> bool {
+        self.offer(&[word]);
         let found = self.word() == word;
         if found {
             self.advance();
@@ -159,6 +165,7 @@ impl<'a> Parser<'a> {
 
     /// Takes `word` even from the start of the next line.
     fn eat_across_lines(&mut self, word: &str) -> bool {
+        self.offer_across_lines(&[word]);
         let found = self.word_ahead(0) == word;
         if found {
             self.advance();
@@ -174,7 +181,7 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, word: &str, purpose: &str) -> Parsed<()> {
-        if self.eat(word) { Ok(()) } else { Err(self.expected(&format!("`{word}` {purpose}"))) }
+        if self.eat(word) || self.is_cut() { Ok(()) } else { Err(self.expected(&format!("`{word}` {purpose}"))) }
     }
 
     fn take_name(&mut self) -> Name {
@@ -183,7 +190,7 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self, what: &str) -> Parsed<Name> {
-        if self.at_kind(Kind::Name) { Ok(self.take_name()) } else { Err(self.expected(what)) }
+        if self.at_kind(Kind::Name) || self.is_cut() { Ok(self.take_name()) } else { Err(self.expected(what)) }
     }
 
     fn variable(&mut self) -> Parsed<Name> {
@@ -193,7 +200,11 @@ impl<'a> Parser<'a> {
             self.error(name.span, "a variable starts with `@`").rewrite(&text);
             return Ok(Name { text: text.into(), ..name });
         }
-        if self.at_kind(Kind::Variable) { Ok(self.take_name()) } else { Err(self.expected("a variable, such as `@x`")) }
+        if self.at_kind(Kind::Variable) || self.is_cut() {
+            Ok(self.take_name())
+        } else {
+            Err(self.expected("a variable, such as `@x`"))
+        }
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
@@ -268,7 +279,7 @@ impl<'a> Parser<'a> {
         let opener = self.advance();
         self.brackets += 1;
         let parsed = parse(self)?;
-        if !self.eat(closer) {
+        if !self.eat(closer) && !self.is_cut() {
             if self.token().starts_line || matches!(self.word(), "}" | "{" | ";") {
                 let message = format!("this `{}` is never closed", self.written(opener));
                 let end = Span { start: self.previous().end, ..self.previous() };
@@ -306,7 +317,7 @@ impl<'a> Parser<'a> {
     /// The items between braces. One that is broken is reported and left out.
     fn braced<T>(&mut self, commas: bool, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<(Vec<T>, Span)> {
         let opener = self.token().span;
-        if !self.eat_across_lines("{") {
+        if !self.eat_across_lines("{") && !self.is_cut() {
             return Err(self.expected("`{`"));
         }
         let mut items = Vec::new();

@@ -7,6 +7,9 @@ use crate::syntax::lexer::Kind;
 pub const SENTENCE_ENDS: [&str; 10] =
     ["weight", "until", "lasting", "within", "fail", "needs", "times", "reconsider", "rated", "by"];
 
+/// What may follow any step.
+pub const GUARD_KEYWORDS: [&str; 6] = ["until", "lasting", "fail when", "needs", "within", "weight"];
+
 pub const STATEMENT_KEYWORDS: [&str; 14] =
     ["add", "set", "let", "remove", "emit", "if", "for", "while", "start", "stop", "print", "fail", "halt", "return"];
 pub const STEP_KEYWORDS: [&str; 7] = ["focus", "do", "wait", "all", "any", "race", "try"];
@@ -31,6 +34,9 @@ impl Parser<'_> {
         let mut kind = self.statement_kind()?;
         let mut guards = Vec::new();
         loop {
+            if let StatementKind::Step(_) = kind {
+                self.offer(&GUARD_KEYWORDS);
+            }
             if let StatementKind::Step(Step::Do { result: result @ None, .. }) = &mut kind
                 && self.eat("->")
             {
@@ -69,6 +75,11 @@ impl Parser<'_> {
         let misplaced =
             || (STEP_KEYWORDS.contains(&word) || COMMAND_KEYWORDS.contains(&word)) && self.word_ahead(1) != "(";
         match word {
+            _ if self.at_cursor() => {
+                self.offer(&[&STATEMENT_KEYWORDS, self.keywords].concat());
+                let name = self.take_name();
+                return Ok(StatementKind::Expr(Expr { span: name.span, kind: ExprKind::Call(name, Vec::new()) }));
+            }
             "{" => return Ok(StatementKind::Step(Step::Sequence(self.block()?))),
             "add" => return Ok(StatementKind::Expr(self.add()?)),
             "choose" if self.ahead(1).kind == Kind::Number => {
@@ -147,6 +158,7 @@ impl Parser<'_> {
         let target = self.expression()?;
         let operator = match self.word() {
             "=" => None,
+            _ if self.is_cut() => None,
             "+=" => Some(Operator::Add),
             "-=" => Some(Operator::Subtract),
             _ => return Err(self.expected("`=`, `+=` or `-=`")),
@@ -190,7 +202,7 @@ impl Parser<'_> {
             "wait" => Step::Wait(self.expression()?),
             "try" => {
                 let body = self.block()?;
-                if !self.eat_across_lines("else") {
+                if !self.eat_across_lines("else") && !self.is_cut() {
                     return Err(self.expected("`else` and what to do on failure"));
                 }
                 let reason = self.at_kind(Kind::Variable).then(|| self.take_name());
@@ -209,6 +221,7 @@ impl Parser<'_> {
     }
 
     fn expectation(&mut self) -> Parsed<Command> {
+        self.offer(&["possible", "impossible", "next", "printed"]);
         let next = self.ahead(1);
         let continues_condition = matches!(self.word_ahead(1), "and" | "or" | "in" | "is") || next.kind == Kind::Symbol;
         let expectation = match self.word() {

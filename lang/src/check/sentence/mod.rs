@@ -1,5 +1,7 @@
 //! Sentences: cutting a flat row into the phrases of a template, and what `do` and `start` can ask for.
 
+mod editing;
+
 use super::Checker;
 use super::names::Item;
 use crate::diagnostic::Diagnostic;
@@ -35,6 +37,8 @@ struct Search {
     cuts: Vec<Cut>,
     failure: Option<(usize, Diagnostic)>,
     dead_ends: foldhash::HashSet<(ActionId, usize, usize)>,
+    /// For completion, where the row runs out: the action, the part of its template, and where that part's words start.
+    open_ends: Option<Vec<(ActionId, usize, usize)>>,
 }
 
 impl Search {
@@ -47,6 +51,10 @@ impl Search {
 
 impl Checker {
     pub(super) fn sentence(&mut self, sentence: &ast::Sentence) -> Option<Sentence> {
+        if let Some(cursor) = sentence.row.iter().position(|written| self.is_bare_cursor(written)) {
+            self.offer_next_words(&sentence.row[..cursor], sentence.span.file);
+            return None;
+        }
         let row: Vec<Piece> = sentence.row.iter().map(|written| self.piece(written)).collect();
         if let Some(pair) = row.windows(2).find(|pair| self.is_apart(&pair[0], &pair[1])) {
             let (name, arguments) = (pair[0].written.span, pair[1].written.span);
@@ -61,12 +69,15 @@ impl Checker {
             self.error(sentence.span, format!("this reads both as `{first}` and as `{second}`"))
                 .help("rename the modifier, or put a word between the parameters of the template");
         } else if let Some(cut) = search.cuts.pop() {
-            return Some(self.phrases(&row, &cut, sentence.span));
+            let sentence = self.phrases(&row, &cut, sentence.span);
+            self.mention_sentence(&row, &cut, &sentence);
+            return Some(sentence);
         } else if !row.iter().filter_map(|piece| piece.name).any(|name| self.items.get(name) == Some(Item::Unreadable))
         {
             self.diagnostics.extend(search.failure.map(|(_, error)| error));
         }
         for piece in &row {
+            self.mention_piece(piece, piece.head.is_none());
             if let ast::ExprKind::Call(_, arguments) = &piece.written.kind {
                 self.salvage(arguments);
             }
@@ -87,7 +98,12 @@ impl Checker {
             _ if name.is_some_and(|name| name.text == "anything") => Some((Head::Anything, Type::Error)),
             Some(Item::Class(class)) if !called && !is_record => Some((Head::Class(class), Type::Object(class))),
             _ if name.is_none() || (called && is_record) || (!called && matches!(item, Some(Item::Object(_)))) => {
+                let mentions = self.mention_count();
                 let (value, ty) = self.value(written);
+                // Only the cut tells whether a word is this object, a modifier or part of the template.
+                if name.is_some() && !called {
+                    self.keep_mentions(mentions);
+                }
                 Some((Head::Value(value), ty))
             }
             _ => None,
@@ -144,6 +160,15 @@ impl Checker {
             error.help(format!("the template is `{}`", action.sentence(|i| action.parameters[i].name.to_string())));
             error
         };
+        if let Some(ends) = &mut search.open_ends {
+            let is_phrase =
+                |wanted: &Type| row[at..].iter().all(|piece| piece.modifier.is_some_and(|m| self.modifies(m, wanted)));
+            let is_open = match action.template.get(part) {
+                Some(TemplatePart::Parameter(index)) => is_phrase(&action.parameters[*index].ty),
+                _ => at == row.len(),
+            };
+            ends.extend(is_open.then_some((cut.action, part, at)));
+        }
         match (row.get(at), action.template.get(part)) {
             (None, Some(TemplatePart::Parameter(index)))
                 if part > 0 && matches!(action.template[part - 1], TemplatePart::Word(_)) =>
@@ -287,13 +312,20 @@ impl Checker {
     }
 
     pub(super) fn request(&mut self, sentence: &ast::Sentence, plans_only: bool) -> Option<Sentence> {
-        let sentence = self.sentence(sentence)?;
+        let is_edited = sentence.row.iter().any(|written| self.is_bare_cursor(written));
+        let sentence = self.sentence(sentence);
+        if is_edited {
+            self.offer_only_requestable(plans_only);
+        }
+        let sentence = sentence?;
         self.requests.push(Request { sentence: sentence.clone(), plans_only });
         Some(sentence)
     }
 
     pub(super) fn start(&mut self, sentence: &ast::Sentence) -> Option<StatementKind> {
-        self.request(sentence, true).map(StatementKind::Start)
+        let sentence = self.request(sentence, true);
+        self.offer_after_sentence(&[]);
+        sentence.map(StatementKind::Start)
     }
 
     pub(super) fn check_requests(&mut self) {

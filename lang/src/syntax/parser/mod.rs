@@ -126,8 +126,9 @@ impl<'a> Parser<'a> {
         if matches!(token.kind, Kind::Name | Kind::Symbol) { self.written(token.span) } else { "" }
     }
 
+    /// A bracket that was left open does not swallow the next declaration.
     fn on_new_line(&self) -> bool {
-        self.token().starts_line && self.brackets == 0
+        self.token().starts_line && (self.brackets == 0 || self.at_declaration())
     }
 
     /// The next word or symbol, if it goes on with the current line.

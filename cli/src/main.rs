@@ -38,6 +38,9 @@ fn main() -> ExitCode {
         Command::Graph(options) => graph::graph(&options),
         Command::Test(options) => test::test(&options),
         Command::Fmt(options) => format::format(&options),
+        Command::Lsp => opportune_editor_support::serve(project::read_source)
+            .map(|was_shut_down| ExitCode::from(u8::from(!was_shut_down)))
+            .map_err(|error| Stop::Problem(format!("the language server stopped: {error}"))),
     };
     match outcome {
         Ok(status) => status,

@@ -26,6 +26,8 @@ pub enum Command {
     Test(TestOptions),
     /// Rewrite programs in the one style
     Fmt(FormatOptions),
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    Lsp,
 }
 
 #[derive(Args)]
@@ -110,6 +112,9 @@ pub struct TestOptions {
     /// Run only the tests whose names contain this text
     #[arg(long, value_name = "TEXT")]
     pub filter: Option<String>,
+    /// Take the text of --filter as a whole name
+    #[arg(long, requires = "filter")]
+    pub exact: bool,
     /// Fail a `run` command that takes more cycles than this
     #[arg(long, value_name = "N", default_value_t = 10_000_000)]
     pub max_cycles: u64,

@@ -49,6 +49,11 @@ pub fn source_text(name: &str, bytes: &[u8]) -> Result<String, String> {
     })
 }
 
+pub fn read_source(path: &Path) -> Result<String, String> {
+    let name = path.display().to_string();
+    source_text(&name, &source_bytes(&name, std::fs::File::open(path))?)
+}
+
 /// The files read so far, by their real paths.
 #[derive(Default)]
 pub struct Disk(HashMap<PathBuf, File>);
@@ -65,7 +70,7 @@ impl Disk {
         if let Some(known) = self.0.get(&real) {
             return Ok(known.clone());
         }
-        let text = source_text(&name, &source_bytes(&name, std::fs::File::open(path))?)?;
+        let text = read_source(path)?;
         Ok(self.0.entry(real).or_insert(File { name, text: text.into() }).clone())
     }
 }

@@ -30,12 +30,12 @@ pub fn test(options: &TestOptions) -> Result<ExitCode, Stop> {
         if options.files.len() > 1 {
             say(format!("{STRONG}{}{STRONG:#}", path.display()))?;
         }
-        for test in knowledge
-            .program
-            .tests
-            .iter()
-            .filter(|test| options.filter.as_ref().is_none_or(|text| test.name.contains(text)))
-        {
+        for test in knowledge.program.tests.iter().filter(|test| {
+            options
+                .filter
+                .as_ref()
+                .is_none_or(|text| if options.exact { test.name == *text } else { test.name.contains(text) })
+        }) {
             let name = console::plain(&test.name);
             match run_one(&knowledge, test, options) {
                 Ok(()) => passed += say(format!("{GOOD}ok{GOOD:#}    {name}")).map(|()| 1)?,

@@ -7,6 +7,7 @@ mod format;
 mod harness;
 mod input;
 mod limits;
+mod lsp;
 mod messages;
 mod pictures;
 mod repl;

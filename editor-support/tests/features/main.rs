@@ -1,0 +1,7 @@
+//! Each feature on small programs. `$0` marks the cursor, and a line `#- NAME` starts another file.
+
+mod completion;
+mod fixture;
+mod navigation;
+mod reading;
+mod robustness;

@@ -136,3 +136,25 @@ fn the_editor_agrees_with_the_checker() {
         }
     }
 }
+
+/// A rename checks its own result, so it succeeds only if it found every use.
+#[test]
+fn in_a_sound_program_every_name_has_a_hover_and_can_be_renamed() {
+    for text in [programs("examples"), programs("tests/cases")].concat() {
+        let mut fixture = Fixture::new(&format!("$0{text}"));
+        let (analysis, place) = fixture.cursor();
+        let own = analysis.mentions().iter().filter(|mention| analysis.is_sound && mention.span.file == place.file);
+        let mut declared = Vec::new();
+        for mention in own {
+            assert!(features::hover(analysis, mention.span).is_some());
+            declared.extend(mention.declares.then_some(mention.span.range()));
+        }
+        for name in declared {
+            // A leading `_` has a meaning.
+            let new = if text[name.clone()].starts_with("@_") { "_fresh-name" } else { "fresh-name" };
+            if let Err(refusal) = features::rename(&mut fixture.workspace, &fixture.name, name.start, new) {
+                panic!("`{}` at byte {}: {refusal}\n{text}", &text[name.clone()], name.start);
+            }
+        }
+    }
+}

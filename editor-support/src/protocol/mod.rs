@@ -17,6 +17,11 @@ use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::sync::mpsc::{self, Sender};
 use std::thread::JoinHandle;
+use std::time::Duration;
+
+/// An analysis starts after this much silence. Keystrokes that have queued up then share one, and the completion that
+/// comes with a keystroke does not compete with it for a core.
+const LULL: Duration = Duration::from_millis(2);
 
 enum Event {
     Received(io::Result<Option<Message>>),
@@ -81,8 +86,7 @@ pub fn serve(read: Read) -> io::Result<bool> {
         waiting: Vec::new(),
     };
     loop {
-        // Keystrokes that have queued up share one analysis.
-        let event = match inbox.try_recv() {
+        let event = match inbox.recv_timeout(LULL) {
             Ok(event) => event,
             Err(_) => server.start_job().and_then(|()| inbox.recv().map_err(io::Error::other))?,
         };

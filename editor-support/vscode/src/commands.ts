@@ -20,10 +20,13 @@ async function prepare(uri = vscode.window.activeTextEditor?.document.uri): Prom
     void vscode.window.showErrorMessage("Save the program as a .dsl file first.");
     return undefined;
   }
-  for (const document of vscode.workspace.textDocuments) {
-    if (document.languageId === "opportune" && document.isDirty && !document.isUntitled && !(await document.save())) {
-      return undefined;
-    }
+  const unsaved = (): vscode.TextDocument[] =>
+    vscode.workspace.textDocuments.filter((own) => own.languageId === "opportune" && own.isDirty && !own.isUntitled);
+  await Promise.all(unsaved().map((document) => document.save()));
+  // `save` also gives false when another save got there first.
+  if (unsaved().length > 0) {
+    void vscode.window.showErrorMessage("A program could not be saved, so nothing was run.");
+    return undefined;
   }
   return { binary, file: uri.fsPath };
 }

@@ -75,7 +75,12 @@ void test("a program is mended, completed, explained, renamed and run", () =>
     await page.keyboard.press("Enter");
     await workbench.sees(".view-line", "{bazaar}");
 
-    await page.locator(".codelens-decoration a", { hasText: "Run test" }).click();
+    // A click is lost if the lens is drawn anew under it, as it is after an edit.
+    const terminal = page.locator(".xterm-rows").first();
+    for (let tries = 0; tries < 10 && !(await terminal.isVisible()); tries++) {
+      await page.locator(".codelens-decoration a", { hasText: "Run test" }).click();
+      await terminal.waitFor({ timeout: 5_000 }).catch(() => undefined);
+    }
     await workbench.sees(".xterm-rows", /1\spassed/);
     assert.match(fs.readFileSync(path.join(workbench.folder, "shops.dsl"), "utf8"), /object bazaar: store/);
     await workbench.photograph("rename-and-test");
@@ -84,7 +89,8 @@ void test("a program is mended, completed, explained, renamed and run", () =>
     await workbench.sees(".xterm-rows", /open\sfor\sbusiness/);
 
     await workbench.pick(">Opportune: Open File in REPL");
-    await workbench.sees(".xterm-rows", /opportune\srepl/);
+    await workbench.sees(".xterm-rows", /0s>/);
+    await page.locator(".xterm.focus").waitFor();
     await page.keyboard.type("6 * 7007\n");
     await workbench.sees(".xterm-rows", "42042");
 

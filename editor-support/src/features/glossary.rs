@@ -21,7 +21,8 @@ pub fn look_up(word: &str) -> Option<Term> {
 }
 
 /// Words that only go on with a form that another began.
-pub const CONNECTIVES: [&str; 22] = [
+pub const CONNECTIVES: &[&str] = &[
+    "to",
     "and",
     "or",
     "not",

@@ -243,7 +243,10 @@ impl Agent {
                     Reaction::Revive(route) => agenda.revive(m, source, route, read),
                     _ if is_change && !m.board.is_live(object) => {}
                     Reaction::Seed(position) => agenda.seed(m, source, position, object, stamp),
-                    Reaction::Trigger => aftermath.triggers.push((stamp, *lane, object)),
+                    Reaction::Trigger => {
+                        agenda.prefetch(k, *lane);
+                        aftermath.triggers.push((stamp, *lane, object))
+                    }
                 }
             },
         );

@@ -23,6 +23,7 @@ mod input;
 mod knowledge;
 mod lifetimes;
 mod matcher;
+mod prefetch;
 mod reload;
 mod scheduler;
 mod session;

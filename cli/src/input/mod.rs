@@ -19,6 +19,8 @@ use std::time::Duration;
 
 const LONGEST_RECORD: usize = 16 << 20;
 const BUFFER: usize = 1 << 16;
+/// A file of this size is read in less time than a thread takes to start, and its batches all fit in the channel.
+const TINY: u64 = 4_096;
 
 /// What `--facts` or `--input` names.
 #[derive(Debug, Clone)]
@@ -137,7 +139,17 @@ impl Stream {
         let name = if is_stdin { "standard input".into() } else { origin.path.display().to_string() };
         let open =
             || std::fs::File::open(&origin.path).map_err(|error| Stop::Problem(project::unreadable(&name, &error)));
-        let bytes: Box<dyn Read + Send> = if is_stdin { Box::new(io::stdin()) } else { Box::new(open()?) };
+        let file = (!is_stdin).then(open).transpose()?;
+        let size = file
+            .as_ref()
+            .and_then(|file| file.metadata().ok())
+            .filter(|known| known.is_file())
+            .map(|known| known.len());
+        let is_tiny = size.is_some_and(|size| (1..=TINY).contains(&size));
+        let bytes: Box<dyn Read + Send> = match file {
+            Some(file) => Box::new(file.take(if is_tiny { TINY } else { u64::MAX })),
+            None => Box::new(io::stdin()),
+        };
         let timed = time_field.is_some();
         let mut schema = Schema::new(knowledge.clone(), time_field);
         let class = origin
@@ -161,7 +173,13 @@ impl Stream {
             // The run may be over, with nobody left to tell.
             let _ = outbox.send();
         };
-        std::thread::Builder::new().spawn(read).map_err(|error| Stop::Problem(project::unreadable(&name, &error)))?;
+        if is_tiny {
+            read();
+        } else {
+            std::thread::Builder::new()
+                .spawn(read)
+                .map_err(|error| Stop::Problem(project::unreadable(&name, &error)))?;
+        }
         Ok(Self { name, timed, receiver, batch: Batch::default(), next: 0, line: None })
     }
 

@@ -163,7 +163,7 @@ function chooseNearest(axis, value) {
 }
 
 document.title = byId("title").textContent = page.title;
-byId("summary").textContent = `${shown(page.end.cycle)} cycles in ${shown(page.end.time)}s: ${page.ending}.`;
+byId("summary").textContent = `${shown(page.end.cycle)} ${page.end.cycle === 1 ? "cycle" : "cycles"} in ${shown(page.end.time)}s: ${page.ending}.`;
 const omissions = [
   page.stride > 1 &&
     `Left out: the agendas of ${shown(page.end.cycle - page.details.length)} cycles. After the first ones, one in ${shown(page.stride)} is kept.`,

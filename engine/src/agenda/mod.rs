@@ -12,6 +12,7 @@ mod rows;
 use crate::dependency::Ticket;
 use crate::knowledge::{Knowledge, Source};
 use crate::matcher::Order;
+use crate::prefetch::{prefetch, prefetch_all};
 use crate::scheduler::{Profile, Rank};
 use crate::timers::TimerKey;
 use crate::value::{Object, Value};
@@ -177,6 +178,19 @@ impl Agenda {
             agenda.rescan(source);
         }
         agenda
+    }
+
+    /// The lane is about to be triggered.
+    #[inline]
+    pub fn prefetch(&self, k: &Knowledge, lane: u32) {
+        if let Some(footprint) = k.footprints.get(lane as usize) {
+            prefetch_all(&k.sources[lane as usize]);
+            let lane = &self.lanes[lane as usize];
+            prefetch_all(lane);
+            footprint.prefetch();
+            prefetch(lane.pending.as_ptr().addr());
+            prefetch(lane.heap.as_slice().as_ptr().addr());
+        }
     }
 
     pub fn binding(&self, row: RowKey) -> (u32, &[Value]) {

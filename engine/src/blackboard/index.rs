@@ -2,6 +2,7 @@
 
 use super::bucket::{Bucket, Member};
 use super::store::{Place, Store};
+use crate::prefetch::prefetch;
 use crate::value::{Kind, Object, Value};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -25,6 +26,7 @@ pub struct IndexShape {
 const HASHED: u64 = 1 << 63;
 /// In a head: the rest is a bucket's number, not an object.
 const MANY: u32 = 1 << 31;
+const CACHED_SLOTS: usize = 1 << 14;
 
 #[derive(Debug, Clone, Copy)]
 #[repr(C, packed(4))]
@@ -39,6 +41,8 @@ pub struct Index {
     /// Something has waited for one of its buckets to change.
     pub watched: bool,
     table: HashTable<Entry>,
+    /// Where the table's first slot was at the last insertion. The others lie below it.
+    first_slot: usize,
     buckets: Vec<Bucket>,
     free: Vec<u32>,
     hasher: RandomState,
@@ -76,7 +80,7 @@ impl Entry {
 impl Index {
     pub fn new(shape: Arc<IndexShape>) -> Self {
         let (table, hasher) = (HashTable::new(), RandomState::default());
-        Self { shape, watched: false, table, buckets: Vec::new(), free: Vec::new(), hasher }
+        Self { shape, watched: false, table, first_slot: 0, buckets: Vec::new(), free: Vec::new(), hasher }
     }
 
     /// One word for a key. Small values are packed into it, which spares a probe the look at the object.
@@ -110,7 +114,15 @@ impl Index {
     pub fn find(&self, key: &[Value], store: &Store) -> Found {
         let digest = self.digest(key);
         let has = |entry: &Entry| entry.has(digest, key, &self.shape, &self.buckets, store);
-        self.table.find(self.hasher.hash_one(digest), has).map_or(Found::Nothing, |entry| entry.found())
+        let hash = self.hasher.hash_one(digest);
+        // In a large table the slot is a cache miss, for this probe or for the insertion that often follows a vain one.
+        let slots = self.table.num_buckets();
+        if slots > CACHED_SLOTS {
+            let slot = self.first_slot.wrapping_sub((hash as usize & (slots - 1)) * size_of::<Entry>());
+            prefetch(slot);
+            prefetch(slot.wrapping_sub(4 * size_of::<Entry>()));
+        }
+        self.table.find(hash, has).map_or(Found::Nothing, |entry| entry.found())
     }
 
     #[inline]
@@ -150,12 +162,13 @@ impl Index {
     }
 
     fn insert_at(&mut self, key: &[Value], digest: u64, object: Object, store: &Store) {
-        let Self { table, shape, buckets, hasher, free, .. } = self;
+        let Self { table, first_slot, shape, buckets, hasher, free, .. } = self;
         let has = |entry: &Entry| entry.has(digest, key, shape, buckets, store);
         let entry = match table.entry(hasher.hash_one(digest), has, |entry| hasher.hash_one(entry.digest)) {
             Slot::Occupied(entry) => entry.into_mut(),
             Slot::Vacant(vacant) => {
-                vacant.insert(Entry { digest, head: object.0 });
+                let slot = vacant.insert(Entry { digest, head: object.0 });
+                *first_slot = std::ptr::from_ref(slot.get()).addr() + slot.bucket_index() * size_of::<Entry>();
                 return;
             }
         };

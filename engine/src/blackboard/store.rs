@@ -72,6 +72,10 @@ impl Store {
             }
             None if self.cells.len() + length > MOST_CELLS => return None,
             None => {
+                if self.cells.len() + length > self.cells.capacity() {
+                    // Room that is not written to costs no memory, whereas each move touches fresh pages.
+                    self.cells.reserve(length + (7 * self.cells.len()).min(1 << 24));
+                }
                 self.cells.resize(self.cells.len() + length, unset);
                 (Object((self.cells.len() - length) as u32), 0)
             }

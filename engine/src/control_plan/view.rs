@@ -236,12 +236,7 @@ impl Agent {
         Ok(None)
     }
 
-    /// A request's step, and the lane and binding of each alternative that it has not tried.
-    pub(super) fn untried(
-        &mut self,
-        k: &Knowledge,
-        key: NodeKey,
-    ) -> Fallible<(String, Vec<(u32, Vec<crate::value::Value>)>)> {
+    pub(super) fn untried(&mut self, k: &Knowledge, key: NodeKey) -> Fallible<crate::explain::Untried> {
         let step =
             self.plans.request(key).map(|request| format!("do {}", request.goal.show(&self.m))).unwrap_or_default();
         let left = self.alternatives(k, key)?.into_iter().filter(|(_, stage)| *stage != Stage::Failed);

@@ -64,7 +64,13 @@ impl Compiler<'_> {
         match &expr.kind {
             ExprKind::Constant(constant) => self.constant(constant),
             ExprKind::Variable(slot) => Operand::Slot(*slot),
-            _ => opportune_lang::with_stack(|| self.compound(expr)),
+            _ => {
+                let operand = opportune_lang::with_stack(|| self.compound(expr));
+                if let Operand::Code(code) = &operand {
+                    self.footprint.add(&**code);
+                }
+                operand
+            }
         }
     }
 

@@ -25,17 +25,21 @@ impl Compiler<'_> {
     pub fn block(&mut self, statements: &[ir::Statement]) -> Statement {
         let mut block: Vec<Statement> =
             opportune_lang::with_stack(|| statements.iter().map(|s| self.statement(s)).collect());
+        block.iter().for_each(|statement| self.footprint.add(&**statement));
         if block.len() == 1 {
             return block.remove(0);
         }
-        Box::new(move |m| {
+        self.footprint.add(&block[..]);
+        let block: Statement = Box::new(move |m| {
             for statement in &block {
                 if let flow @ Flow::Return(_) = statement(m)? {
                     return Ok(flow);
                 }
             }
             Ok(Flow::Next)
-        })
+        });
+        self.footprint.add(&*block);
+        block
     }
 
     pub fn statement(&mut self, statement: &ir::Statement) -> Statement {

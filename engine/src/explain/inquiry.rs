@@ -19,6 +19,9 @@ use std::sync::Arc;
 /// How many candidates an inquiry may try in all.
 const PATIENCE: u32 = 300_000;
 
+/// A `do` step, and the lane and binding of each alternative that it has not tried.
+pub type Untried = (String, Vec<(u32, Vec<Value>)>);
+
 /// A value apart from any one agent's store.
 #[derive(Clone)]
 enum Portable {
@@ -197,12 +200,12 @@ impl Agent {
         });
     }
 
-    /// A `do` is about to end. `untried` gives its sentence, and the lane and binding of each alternative that is left.
+    /// A `do` is about to end.
     #[inline]
     pub(crate) fn inquire_before_request_ends(
         &mut self,
         k: &Knowledge,
-        untried: impl FnOnce(&mut Self) -> Fallible<(String, Vec<(u32, Vec<Value>)>)>,
+        untried: impl FnOnce(&mut Self) -> Fallible<Untried>,
     ) {
         self.inquire(k, |agent, inquiry| {
             if matches!(inquiry.fate, Some(WhyNot { reason: Reason::Ran { .. } | Reason::Ended { .. }, .. })) {

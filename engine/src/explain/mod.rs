@@ -10,7 +10,7 @@ mod why_not;
 pub(crate) use chronicle::{Actor, Chronicle, Deed};
 pub use diagnosis::Diagnosis;
 pub(crate) use diagnosis::diagnose;
-pub(crate) use inquiry::Inquiry;
+pub(crate) use inquiry::{Inquiry, Untried};
 pub use listing::{AgendaView, Listed, Standing};
 pub use question::{Answer, ObjectView, Probe};
 pub use why_not::{Reason, WhyNot};

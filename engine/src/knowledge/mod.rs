@@ -14,6 +14,7 @@ use crate::blackboard::{HEADER, IndexShape, Place};
 use crate::dependency::{Reads, Volatility};
 use crate::executor::{Formula, Function, Operand, Statement};
 use crate::heap::Heap;
+use crate::prefetch::Footprint;
 use crate::value::{Object, Value};
 use foldhash::HashMap;
 use opportune_lang::ir::{self, ClassId, Constant, ExprKind, Node, Program, StatementKind};
@@ -30,6 +31,8 @@ pub struct Knowledge {
     pub(crate) modifiers: Vec<Vec<Formula>>,
     /// The knowledge sources. Each has the agenda's lane of its own number.
     pub(crate) sources: Vec<Source>,
+    /// By lane; none if the program is small enough to stay in the cache.
+    pub(crate) footprints: Vec<Footprint>,
     pub(crate) steps: Vec<Step>,
     pub(crate) starts: Vec<(Statement, u32)>,
     pub(crate) listeners: Listeners,
@@ -40,6 +43,8 @@ pub struct Knowledge {
     pub(crate) layout: Layout,
     objects_by_name: HashMap<String, Vec<Object>>,
 }
+
+const CACHED_ACTIONS: usize = 200;
 
 pub(crate) struct Class {
     /// By offset.
@@ -67,6 +72,8 @@ pub(crate) struct Compiler<'a> {
     pub files: &'a Sources,
     reads: &'a Reads,
     constants: Constants<'a>,
+    /// Of what it has compiled since this was last cleared.
+    pub footprint: Footprint,
 }
 
 enum Constants<'a> {
@@ -125,6 +132,7 @@ impl Knowledge {
         let (layout, (reads, uses_rationale)) = (Layout::new(&program), survey(&program));
         let (mut constants, mut listeners, mut steps) = (Heap::default(), Listeners::new(&program), Vec::new());
         let mut compiler = Compiler {
+            footprint: Footprint::default(),
             program: &program,
             layout: &layout,
             files: &files,
@@ -136,10 +144,11 @@ impl Knowledge {
         let definitions =
             |modifier: &ir::Modifier| modifier.definitions.iter().map(|d| compiler.formula(&d.value)).collect();
         let modifiers = program.modifiers.iter().map(definitions).collect();
-        let mut sources = Vec::with_capacity(program.actions.len());
+        let (mut sources, mut footprints) = (Vec::with_capacity(program.actions.len()), Vec::new());
         for action in program.action_ids() {
             for index in 0..program[action].sources.len() {
                 sources.push(compiler.source(action, index, &mut listeners, &mut steps));
+                footprints.extend((program.actions.len() > CACHED_ACTIONS).then(|| compiler.footprint.clone()));
             }
         }
         let starts = program.starts.iter().map(|start| (compiler.statement(&start.code), start.slots)).collect();
@@ -162,6 +171,7 @@ impl Knowledge {
             functions,
             modifiers,
             sources,
+            footprints,
             steps,
             starts,
             listeners,
@@ -176,6 +186,7 @@ impl Knowledge {
     /// A compiler for code that comes after the program, such as a test's.
     pub(crate) fn compiler(&self) -> Compiler<'_> {
         Compiler {
+            footprint: Footprint::default(),
             program: &self.program,
             layout: &self.layout,
             files: &self.files,

@@ -182,6 +182,10 @@ impl Compiler<'_> {
         }));
         let gated = matches!(source.trigger, ir::Trigger::State) && !timed;
         let (gate, rest) = if gated { split_gate(when) } else { (Vec::new(), when.conjuncts.iter().collect()) };
+        let distinct = Assumptions { distinct: true, ..Assumptions::default() };
+        let recheck =
+            self.plan(&when.conjuncts, &when.binds, &Assumptions { given: &identity, rechecks: true, ..distinct });
+        self.footprint.clear();
         let mut slots = source.slots;
         let trigger = match &source.trigger {
             ir::Trigger::State => {
@@ -195,6 +199,7 @@ impl Compiler<'_> {
                 self.listen_for_trigger(lane, *happening, *class, pattern, listeners);
                 let assumptions = Assumptions { subject: Some(*subject), ..Assumptions::default() };
                 let pattern = self.plan(&pattern.conjuncts, &pattern.binds, &assumptions);
+                pattern.add_to(&mut self.footprint);
                 Trigger::Pattern {
                     subject: *subject,
                     pattern,
@@ -205,18 +210,16 @@ impl Compiler<'_> {
             ir::Trigger::Request => Trigger::Request,
         };
         let withdraws = matches!(trigger, Trigger::Pattern { withdraws: true, .. });
-        let distinct = Assumptions { distinct: true, ..Assumptions::default() };
+        let find = self.plan(rest, &when.binds, &distinct);
+        find.add_to(&mut self.footprint);
+        recheck.add_order_to(&mut self.footprint);
         Source {
             lane,
             action: id,
             index,
             trigger,
-            find: self.plan(rest, &when.binds, &distinct),
-            recheck: self.plan(
-                &when.conjuncts,
-                &when.binds,
-                &Assumptions { given: &identity, rechecks: true, ..distinct },
-            ),
+            find,
+            recheck,
             identity,
             binding_slots: source.binding_slots,
             slots,

@@ -10,6 +10,7 @@ pub use probe::Probe;
 use crate::blackboard::Place;
 use crate::error::Fallible;
 use crate::executor::{Machine, Operand};
+use crate::prefetch::Footprint;
 use crate::value::Value;
 use opportune_lang::Span;
 use opportune_lang::ir::{ClassId, Slot};
@@ -237,5 +238,28 @@ impl Query {
             [first, second] => Order::from_buf([number(first), number(second)]),
             marks => marks.iter().map(number).collect(),
         }
+    }
+}
+
+impl Query {
+    /// Adds what a search reads.
+    pub fn add_to(&self, footprint: &mut Footprint) {
+        footprint.add(&self.operations[..]);
+        for operation in &self.operations {
+            if let Operation::Scan { pattern, .. } | Operation::Given(pattern) = operation {
+                footprint.add(&*pattern.binds);
+                footprint.add(&*pattern.tests);
+            }
+            if let Operation::Scan { probe: Probe::Index(_, key), .. }
+            | Operation::LookUp { probe: Probe::Index(_, key), .. } = operation
+            {
+                footprint.add(&**key);
+            }
+        }
+    }
+
+    /// Adds what [`Self::order_of`] reads.
+    pub fn add_order_to(&self, footprint: &mut Footprint) {
+        footprint.add(&self.marks[..]);
     }
 }

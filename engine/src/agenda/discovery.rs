@@ -167,7 +167,7 @@ impl Agenda {
     ) -> Fallible<()> {
         let found = m.in_frame(&[], source.slots, |m| {
             prepare(m);
-            query.search(m, &mut |m| self.found(m, k, source).map(|_| false))
+            query.search(m, &mut |m| self.found(m, k, source, None).map(|_| false))
         });
         found.map(drop).map_err(|error| error.during(|| testing(k, source)))
     }
@@ -193,7 +193,7 @@ impl Agenda {
             let paused = m.in_frame(&[], source.slots, |m| {
                 m.set_slot(*slot, object.into());
                 query.solve(m, walk, &mut |m| {
-                    if self.found(m, k, source)? && pauses {
+                    if self.found(m, k, source, standing.aliases.is_empty().then_some(stamp))? && pauses {
                         patience.set(patience.get().min(LOOK_AHEAD));
                         last = Some(query.order(m));
                     }
@@ -225,8 +225,8 @@ impl Agenda {
     }
 
     /// Makes a row of the binding in the current frame unless it has one, and says whether it is on the agenda.
-    fn found(&mut self, m: &mut Machine, k: &Knowledge, source: &Source) -> Fallible<bool> {
-        let stamp = source.standing().map_or(Ok(0), |standing| standing.stamp(m))?;
+    fn found(&mut self, m: &mut Machine, k: &Knowledge, source: &Source, stamp: Option<u64>) -> Fallible<bool> {
+        let stamp = stamp.map_or_else(|| source.standing().map_or(Ok(0), |standing| standing.stamp(m)), Ok)?;
         let frame = m.frame(source.binding_slots);
         let key = match self.row_with(source, frame) {
             Ok(key) => key,

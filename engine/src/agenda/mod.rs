@@ -117,6 +117,8 @@ struct Lane {
     heap: BinaryHeap<Entry>,
     profile: Profile,
     gate_closed: bool,
+    /// The last spent row that was checked had stopped holding, as the next probably has.
+    lapses: bool,
     /// The focus epoch for which the gate and the profile were worked out; 0 once what they read has changed.
     epoch: u64,
     ticket: Ticket,

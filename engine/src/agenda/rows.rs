@@ -232,11 +232,19 @@ impl Agenda {
                 self.requeue(source, key)
             }
             State::Pending => {}
-            _ if self.check(m, source, key, true)? && (source.once || self.rows[key].stamp <= stamp) => {}
-            State::Spent => self.forget(m, k, source, key)?,
-            State::Running { .. } => {
-                let row = &mut self.rows[key];
-                (row.state, row.watched) = (State::Running { renewed: true }, false);
+            State::Spent if self.lanes[source.lane as usize].lapses && source.has_lapsed(m, &self.rows[key].frame) => {
+                self.discard(m, source, key)
+            }
+            _ => {
+                let holds = self.check(m, source, key, true)?;
+                self.lanes[source.lane as usize].lapses = !holds;
+                let is_renewed = !holds || (!source.once && self.rows[key].stamp > stamp);
+                if is_renewed && state == State::Spent {
+                    self.forget(m, k, source, key)?
+                } else if is_renewed {
+                    let row = &mut self.rows[key];
+                    (row.state, row.watched) = (State::Running { renewed: true }, false);
+                }
             }
         }
         Ok(())

@@ -114,6 +114,15 @@ impl Source {
         if self.holds(m)? { standing.stamp(m).map(Some) } else { Ok(None) }
     }
 
+    /// Whether a spent binding can be forgotten, by a quick test that may miss it. If a named field has changed, the
+    /// frame is stale, but then the binding is renewed whatever the test finds.
+    #[inline]
+    pub fn has_lapsed(&self, m: &mut Machine, frame: &[Value]) -> bool {
+        let Some(Standing { matched, residue: Some(residue), gate: None, .. }) = self.standing() else { return false };
+        matched.iter().any(|(slot, _)| !m.board.is_live(frame[*slot as usize].as_object()))
+            || (!self.once && m.in_frame(frame, self.slots, |m| matches!(residue.holds(m), Ok(false))))
+    }
+
     pub fn needs_are_met(&self, m: &mut Machine) -> Fallible<bool> {
         for need in &self.needs {
             if !need.get(m)?.is_true() {
@@ -136,9 +145,15 @@ impl Standing {
         for (slot, places) in &self.matched {
             let object = m.slot(*slot).as_object();
             stamp = stamp.max(m.board.store.stamp(object, places));
-            if m.reads.tracking {
-                places.iter().for_each(|place| m.note_field(object, *place));
-            }
+        }
+        if m.reads.tracking || !self.aliases.is_empty() { self.with_aliases(m, stamp) } else { Ok(stamp) }
+    }
+
+    /// Notes what the stamp depends on, too.
+    #[inline(never)]
+    fn with_aliases(&self, m: &mut Machine, mut stamp: u64) -> Fallible<u64> {
+        for (slot, places) in &self.matched {
+            places.iter().for_each(|place| m.note_field(m.slot(*slot).as_object(), *place));
         }
         for (subject, place) in &self.aliases {
             let subject = subject.get(m)?;

@@ -44,6 +44,15 @@ impl Probe {
     }
 
     #[inline(always)]
+    pub(super) fn finds_any(&self, m: &mut Machine) -> Fallible<bool> {
+        Ok(match (self.find(m)?, self) {
+            (Found::Nothing, _) => false,
+            (_, Probe::Extent(class)) => m.board.extent(*class).len() > 0,
+            _ => true,
+        })
+    }
+
+    #[inline(always)]
     pub fn count(&self, m: &mut Machine) -> Fallible<usize> {
         Ok(match self.find(m)? {
             Found::Nothing => 0,

@@ -19,7 +19,7 @@ fn run(operations: &[Operation], m: &mut Machine, walk: &Walk, sink: &mut Sink) 
     for (index, operation) in operations.iter().enumerate() {
         let holds = match operation {
             Operation::Test(test) => test.get(m)?.is_true(),
-            Operation::LookUp { probe, wanted } => (probe.count(m)? > 0) == *wanted,
+            Operation::LookUp { probe, wanted } => probe.finds_any(m)? == *wanted,
             Operation::Given(pattern) => match m.slot(pattern.object).object() {
                 Some(object) => (!pattern.must_be_live || m.is_present(object)) && pattern.fits(m, object, walk)?,
                 None => false,

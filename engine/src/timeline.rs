@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 /// About how much memory the snapshots may take, and how many are kept whatever their size.
 const BUDGET: usize = 256 << 20;
-const FEWEST: usize = 4;
+const FEWEST: usize = 5;
 const MOST: usize = 48;
 /// How many turns `why not` looks back over.
 const WINDOW: u64 = 2_000;
@@ -112,7 +112,9 @@ impl<T: Clone> Timeline<T> {
             let loss = |index: &usize| {
                 turns(index + 1).abs_diff(turns(index - 1)) as f64 / (1 + turns(*index).abs_diff(now)) as f64
             };
-            let others = (1..self.snapshots.len()).filter(|index| self.snapshots[*index].0 != self.position);
+            // The one before now stays too, or a short step back would take a long replay.
+            let newest = self.snapshots.partition_point(|(position, _)| *position < self.position);
+            let others = (1..self.snapshots.len()).filter(|index| *index != newest && index + 1 != newest);
             let Some(least_missed) = others.min_by(|a, b| loss(a).total_cmp(&loss(b))) else { break };
             self.snapshots.remove(least_missed);
         }

@@ -237,7 +237,8 @@ impl Repl<'_> {
         if *work > SNAPSHOT_EVERY.max(*cost * 2) {
             self.timeline.checkpoint();
             *since = Instant::now();
-            (*work, *cost) = (Duration::ZERO, *since - now);
+            // One slow snapshot, such as on fresh memory, must not make the next gap long.
+            (*work, *cost) = (Duration::ZERO, (*since - now).min(*cost + Duration::from_millis(1)));
         }
     }
 

@@ -6,6 +6,7 @@ use crate::dependency::Watcher;
 use crate::error::Fallible;
 use crate::executor::Machine;
 use crate::knowledge::{Knowledge, Source};
+use crate::prefetch::prefetch_all;
 use crate::scheduler::{Profile, Rank};
 
 impl Agenda {
@@ -127,9 +128,9 @@ impl Agenda {
             lane.heap.clear();
             // In the order of their keys, rows lie one after the other in memory, and mostly their objects too.
             lane.pending.sort_unstable();
-            for (position, key) in (0..).zip(&lane.pending) {
+            for (position, key) in lane.pending.iter().enumerate().rev() {
                 let row = &mut self.rows[*key];
-                row.position = position;
+                row.position = position as u32;
                 if !std::mem::replace(&mut row.queued, true) {
                     lane.unrated.push(*key);
                 }
@@ -207,10 +208,24 @@ impl Agenda {
                 self.advance_seed(m, k, source, seed, false)?;
             } else if let Some((key, _)) = top {
                 if self.is_possible(m, k, key)? && !self.rows[key].queued {
+                    self.prefetch_rivals(number, key);
                     return Ok(Some(key));
                 }
             } else {
                 return Ok(None);
+            }
+        }
+    }
+
+    /// In a long agenda, each row that is about to run is a chain of cache misses.
+    #[inline]
+    fn prefetch_rivals(&self, number: usize, best: RowKey) {
+        let lane = &self.lanes[number];
+        if lane.heap.len() > 4_096 {
+            prefetch_all(&lane.pending[self.rows[best].position as usize]);
+            for row in lane.heap.as_slice()[1..3].iter().filter_map(|entry| self.rows.get(entry.row)) {
+                prefetch_all(row);
+                prefetch_all(&row.frame[..]);
             }
         }
     }

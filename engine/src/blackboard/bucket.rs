@@ -14,8 +14,21 @@ pub struct Member {
 /// No chunk is empty.
 #[derive(Debug, Clone, Default)]
 pub struct Bucket {
-    chunks: Vec<Vec<Member>>,
+    chunks: Vec<Chunk>,
     len: usize,
+}
+
+#[derive(Debug, Clone)]
+struct Chunk {
+    /// The serial of the last member, so that a search for the chunk need not look into any.
+    last: u64,
+    members: Vec<Member>,
+}
+
+impl Chunk {
+    fn new(members: Vec<Member>) -> Self {
+        Self { last: members[members.len() - 1].serial, members }
+    }
 }
 
 /// A gap between two members.
@@ -31,11 +44,11 @@ impl Bucket {
     }
 
     pub fn first(&self) -> Option<Object> {
-        self.chunks.first().map(|chunk| chunk[0].object)
+        self.chunks.first().map(|chunk| chunk.members[0].object)
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Member> {
-        self.chunks.iter().flatten().copied()
+        self.chunks.iter().flat_map(|chunk| &chunk.members).copied()
     }
 
     pub fn with_serial(&self, serial: u64) -> Option<Object> {
@@ -48,15 +61,15 @@ impl Bucket {
         if serial == 0 {
             return Position { chunk: 0, index: 0 };
         }
-        let chunk = self.chunks.partition_point(|chunk| chunk[chunk.len() - 1].serial < serial);
+        let chunk = self.chunks.partition_point(|chunk| chunk.last < serial);
         let index =
-            self.chunks.get(chunk).map_or(0, |members| members.partition_point(|member| member.serial < serial));
+            self.chunks.get(chunk).map_or(0, |chunk| chunk.members.partition_point(|member| member.serial < serial));
         Position { chunk, index }
     }
 
     #[inline]
     pub fn next(&self, at: &mut Position) -> Option<Member> {
-        let chunk = self.chunks.get(at.chunk)?;
+        let chunk = &self.chunks.get(at.chunk)?.members;
         let member = chunk[at.index];
         at.index += 1;
         if at.index == chunk.len() {
@@ -69,28 +82,36 @@ impl Bucket {
     pub fn previous(&self, at: &mut Position) -> Option<Member> {
         if at.index == 0 {
             at.chunk = at.chunk.checked_sub(1)?;
-            at.index = self.chunks[at.chunk].len();
+            at.index = self.chunks[at.chunk].members.len();
         }
         at.index -= 1;
-        Some(self.chunks[at.chunk][at.index])
+        Some(self.chunks[at.chunk].members[at.index])
     }
 
     #[inline]
     pub fn insert(&mut self, member: Member) {
         self.len += 1;
         match self.chunks.last_mut() {
-            Some(last) if last[last.len() - 1].serial > member.serial => self.insert_within(member),
-            Some(last) if last.len() < CHUNK => last.push(member),
-            Some(_) => self.chunks.push_mut(Vec::with_capacity(CHUNK)).push(member),
-            None => self.chunks.push(vec![member]),
+            Some(chunk) if chunk.last > member.serial => self.insert_within(member),
+            Some(chunk) if chunk.members.len() < CHUNK => {
+                chunk.last = member.serial;
+                chunk.members.push(member);
+            }
+            full => {
+                let mut members = Vec::with_capacity(if full.is_some() { CHUNK } else { 1 });
+                members.push(member);
+                self.chunks.push(Chunk::new(members));
+            }
         }
     }
 
     fn insert_within(&mut self, member: Member) {
         let Position { chunk, index } = self.seek(member.serial);
-        self.chunks[chunk].insert(index, member);
-        if self.chunks[chunk].len() > CHUNK {
-            let upper = self.chunks[chunk].split_off(CHUNK / 2);
+        let Chunk { last, members } = &mut self.chunks[chunk];
+        members.insert(index, member);
+        if members.len() > CHUNK {
+            let upper = Chunk::new(members.split_off(CHUNK / 2));
+            *last = members[CHUNK / 2 - 1].serial;
             self.chunks.insert(chunk + 1, upper);
         }
     }
@@ -98,10 +119,12 @@ impl Bucket {
     /// Removes the member with this serial, which must be there.
     pub fn remove(&mut self, serial: u64) {
         let Position { chunk, index } = self.seek(serial);
+        let Chunk { last, members } = &mut self.chunks[chunk];
         self.len -= 1;
-        self.chunks[chunk].remove(index);
-        if self.chunks[chunk].is_empty() {
-            self.chunks.remove(chunk);
+        members.remove(index);
+        match members.last() {
+            Some(member) => *last = member.serial,
+            None => _ = self.chunks.remove(chunk),
         }
     }
 }

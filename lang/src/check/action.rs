@@ -102,6 +102,8 @@ impl Checker {
             let repeats =
                 matches!(source.code.trigger, Trigger::Request) && self.program[id].request_source().is_some();
             if kind != ActionKind::Class && !repeats {
+                // Most actions have one source, which is large.
+                self.program[id].sources.reserve_exact(1);
                 self.program[id].sources.push(KnowledgeSource { slots: source.slots, ..source.code });
             }
         }

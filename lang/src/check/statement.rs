@@ -10,7 +10,11 @@ use crate::syntax::ast::{self, Name};
 
 impl Checker {
     pub(super) fn block(&mut self, block: &ast::Block) -> Vec<Statement> {
-        let each = |checker: &mut Self| block.statements.iter().filter_map(|s| checker.statement(s)).collect();
+        let each = |checker: &mut Self| {
+            let mut checked = Vec::with_capacity(block.statements.len());
+            checked.extend(block.statements.iter().filter_map(|s| checker.statement(s)));
+            checked
+        };
         crate::with_stack(|| self.scoped("inside its block", each))
     }
 

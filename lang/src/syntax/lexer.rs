@@ -44,19 +44,20 @@ pub struct Tokens {
 const PART: usize = 64 << 10;
 
 pub fn lex(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Tokens {
-    let mut lexed = lex_lines(file, text, 0, 2);
+    let mut lexed = lex_lines(file, text, 0, 2, text.len());
     diagnostics.extend(lexed.too_deep.drain(..).map(|span| Diagnostic::error(span, "these texts nest too deeply")));
     let end = text.trim_end().len() as u32;
     lexed.tokens.push(Token { kind: Kind::End, span: Span { file, start: end, end }, starts_line: true });
     lexed
 }
 
-/// No token crosses a line end, so a long text is halved at one, up to `halvings` times.
-fn lex_lines(file: FileId, text: &str, mut offset: usize, halvings: u32) -> Tokens {
+/// No token crosses a line end, so a long text is halved at one, up to `halvings` times. The result has room for the
+/// tokens of about `room` bytes, so that it seldom has to move.
+fn lex_lines(file: FileId, text: &str, mut offset: usize, halvings: u32, room: usize) -> Tokens {
     let middle = text.ceil_char_boundary(text.len() / 2);
     if let Some(cut) = text[middle..].find('\n').map(|end| middle + end).filter(|_| halvings > 0 && text.len() > PART) {
-        let half = |text, offset| move || lex_lines(file, text, offset, halvings - 1);
-        let (first, second) = (half(&text[..cut], offset), half(&text[cut..], offset + cut));
+        let half = |text, offset, room| move || lex_lines(file, text, offset, halvings - 1, room);
+        let (first, second) = (half(&text[..cut], offset, room), half(&text[cut..], offset + cut, text.len() - cut));
         return std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().spawn_scoped(scope, second);
             let (mut lexed, rest) = (first(), thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(second));
@@ -66,7 +67,7 @@ fn lex_lines(file: FileId, text: &str, mut offset: usize, halvings: u32) -> Toke
             lexed
         });
     }
-    let mut lexed = Tokens::default();
+    let mut lexed = Tokens { tokens: Vec::with_capacity(room / 3), ..Tokens::default() };
     // A line at a time keeps pest's queue in the cache.
     for line in text.split_inclusive(['\n', '\r']) {
         lex_line(file, line.trim_ascii(), offset + line.len() - line.trim_ascii_start().len(), &mut lexed);

@@ -189,3 +189,8 @@ pub fn quoted(text: &str) -> String {
     }
     quoted + "\""
 }
+
+/// The text, cut after so many characters.
+pub fn clipped(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or_else(|| text.into(), |(cut, _)| format!("{}…", &text[..cut]))
+}

@@ -9,7 +9,7 @@ mod running;
 mod save;
 mod views;
 
-pub use views::standing;
+pub use views::remark;
 
 use crate::input::{Origin, Stream};
 use crate::options::ReplOptions;

@@ -4,7 +4,7 @@ use crate::console::{BAD, FAINT, GOOD, NOTABLE, STRONG, plain};
 use crate::output::change;
 
 use opportune_engine::explain::*;
-use opportune_engine::trace::{Entry, Event, Margin, Rating};
+use opportune_engine::trace::{Entry, Event, Margin, Rating, clipped};
 
 use opportune_lang::diagnostic::{counted, listed};
 use opportune_lang::ir::Seconds;
@@ -30,10 +30,6 @@ pub fn table(rows: impl IntoIterator<Item = Vec<String>>, headed: bool) -> Strin
             },
         )
         .collect()
-}
-
-fn clipped(text: &str) -> String {
-    text.char_indices().nth(WIDEST_CELL).map_or(text.into(), |(cut, _)| format!("{}…", &text[..cut]))
 }
 
 pub fn moment(Moment { cycle, time }: Moment) -> String {
@@ -76,7 +72,10 @@ pub fn objects(objects: &[ObjectView], total: usize) -> String {
     let heading =
         [first.concept.clone()].into_iter().chain(first.fields.iter().map(|(name, _)| name.clone())).collect();
     let row = |object: &ObjectView| {
-        [object.name.clone()].into_iter().chain(object.fields.iter().map(|(_, value)| clipped(value))).collect()
+        [object.name.clone()]
+            .into_iter()
+            .chain(object.fields.iter().map(|(_, value)| clipped(value, WIDEST_CELL)))
+            .collect()
     };
     let more = if total > objects.len() {
         format!("{FAINT}and {} more{FAINT:#}\n", total - objects.len())
@@ -101,7 +100,12 @@ fn diagnosis(Diagnosis { condition, found, .. }: &Diagnosis) -> String {
     plain(&if found.is_empty() { format!("`{condition}`") } else { format!("`{condition}`: {}", found.join("; ")) })
 }
 
-pub fn standing(standing: &Standing) -> String {
+/// What sets a possible action apart, other than its rating.
+pub fn remark(action: &Listed) -> String {
+    [if action.immediate { "immediate" } else { "" }, &standing(&action.standing)].join(" ").trim().into()
+}
+
+fn standing(standing: &Standing) -> String {
     match standing {
         Standing::Ready => String::new(),
         Standing::Ripening(time) => format!("waiting for its `after`, until {}s", Seconds(*time)),
@@ -132,8 +136,11 @@ pub fn agenda(agenda: &AgendaView) -> String {
     );
     let rows = agenda.actions.iter().zip(1..).map(|(action, rank)| {
         let number = if action.standing == Standing::Ready { format!("{rank}") } else { "-".into() };
-        let with =
-            if action.variables.is_empty() { String::new() } else { format!(" ({})", clipped(&action.variables)) };
+        let with = if action.variables.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", clipped(&action.variables, WIDEST_CELL))
+        };
         let mut row = vec![
             number,
             format!("{}{with}", action.sentence),
@@ -146,9 +153,7 @@ pub fn agenda(agenda: &AgendaView) -> String {
                 .map(|focus| worth(action, &|own| own == Some(*focus)).to_string())
                 .chain(has_others.then(|| worth(action, &is_other).to_string())),
         );
-        row.push(
-            [if action.immediate { "immediate" } else { "" }, &standing(&action.standing)].join(" ").trim().into(),
-        );
+        row.push(remark(action));
         row
     });
     let mut text = if agenda.actions.is_empty() && !agenda.more {

@@ -4,7 +4,7 @@ use crate::Stop;
 use crate::output::{change, unwritable};
 use opportune_engine::Agent;
 use opportune_engine::explain::AgendaView;
-use opportune_engine::trace::{Entry, Event, Rating};
+use opportune_engine::trace::{self, Entry, Event, Rating};
 use opportune_lang::ir::{Micros, SECOND};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -95,7 +95,7 @@ fn point(cycle: u64, time: Micros) -> Point {
 }
 
 fn clipped(text: &str) -> String {
-    text.char_indices().nth(LONGEST_TEXT).map_or(text.into(), |(cut, _)| format!("{}…", &text[..cut]))
+    trace::clipped(text, LONGEST_TEXT)
 }
 
 impl Report {
@@ -188,11 +188,7 @@ impl Page {
                 .take(ACTIONS_LISTED)
                 .map(|term| (term.focus, clipped(&term.source), term.worth))
                 .collect(),
-            remark: clipped(
-                [if action.immediate { "immediate" } else { "" }, &crate::repl::standing(&action.standing)]
-                    .join(" ")
-                    .trim(),
-            ),
+            remark: clipped(&crate::repl::remark(action)),
         });
         let focuses = agenda.focuses.iter().take(ACTIONS_LISTED).map(|focus| clipped(focus)).collect();
         let (sentence, rationale) = (clipped(sentence), clipped(&rationale));

@@ -170,11 +170,7 @@ impl Machine {
     }
 
     pub fn show_briefly(&self, value: Value) -> String {
-        let mut text = self.show(value);
-        if let Some((cut, _)) = text.char_indices().nth(80) {
-            text.replace_range(cut.., "…");
-        }
-        text
+        crate::trace::clipped(&self.show(value), 80)
     }
 
     /// For an error: what was being done with a binding.

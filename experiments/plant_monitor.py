@@ -37,7 +37,9 @@ class Span:
 
 def alarms(events: Sequence[Record], kind: str) -> list[Span]:
     """One sensor's alarms of a kind. One that never clears has no end."""
-    raised, cleared = ([e["at"] for e in events if (e["concept"], e["kind"]) == (c, kind)] for c in ("raised", "cleared"))
+    raised, cleared = (
+        [e["at"] for e in events if (e["concept"], e["kind"]) == (c, kind)] for c in ("raised", "cleared")
+    )
     return [Span(*times) for times in itertools.zip_longest(raised, cleared, fillvalue=math.inf)]
 
 
@@ -121,14 +123,14 @@ def report(o: Outcome) -> None:
     print(f"{o.name}: {len(o.values)} readings over {(o.times[-1] - o.times[0]).days} days\n")
     rows = []
     for window in o.windows:
-        late, silent = delay(window, o.excursions), delay(window, o.silences)
+        late = delay(window, o.excursions)
         found = "missed" if late is None else f"{late / HOUR:.1f}"
-        rows.append([o.stamp(window.start), f"{(window.end - window.start) / HOUR:.0f}", found, silent is not None])
-    table(["Window from", "Length (h)", "Delay (h)", "A silence began in it"], rows)
+        rows.append([o.stamp(window.start), f"{(window.end - window.start) / HOUR:.0f}", found])
+    table(["Window from", "Length (h)", "Delay (h)"], rows)
     table(
         ["Alarm", "Raised", "Cleared", "In a window"],
         [
-            [kind, o.stamp(alarm.start), o.stamp(alarm.end), not is_false(alarm, o.windows)]
+            [kind, o.stamp(alarm.start), o.stamp(alarm.end), "no" if is_false(alarm, o.windows) else "yes"]
             for kind, raised in [("excursion", o.excursions), ("silence", o.silences)]
             for alarm in raised
         ],

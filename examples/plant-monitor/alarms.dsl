@@ -26,6 +26,7 @@ action raise-excursion on @sensor: sensor is alert {
 
 action raise-silence on @sensor: sensor is alert {
   on removed heartbeat(sensor: @sensor)
+  when signal(sensor: @sensor)
   effect { add silence(sensor: @sensor) until heartbeat(sensor: @sensor) }
 }
 

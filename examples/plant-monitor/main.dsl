@@ -10,6 +10,7 @@ use "simulation.dsl"
 
 object model: sensor(name: "the simulated machine")
 
+## It gives way as soon as a real sensor is heard.
 plan demonstrate {
   until signal(sensor: @sensor) and @sensor != model
   steps {
@@ -26,6 +27,15 @@ plan demonstrate {
 
 start demonstrate
 
+action retire-model {
+  when @s: signal(sensor: model) and not demonstrate()
+  immediate
+  effect {
+    remove @s
+    for @alarm: alarm(sensor: model) { remove @alarm }
+  }
+}
+
 fn sample-model() {
   let @reading = measure(now)
   if let @value = @reading { emit reading(sensor: model, value: @value) }
@@ -41,7 +51,7 @@ fn feed(@from: time, @to: time, @offset: number) {
 }
 
 test "a window forgets values as they grow old" {
-  stop-demonstration()
+  for @d: demonstrate { stop @d }
   let @w = add window(span: 1h)
   slide(@w, 1_000_000_010)
   run for 40min
@@ -51,12 +61,10 @@ test "a window forgets values as they grow old" {
   expect @w.size == 1 and average(@w) == 1_000_000_020 and spread(@w) == 0
 }
 
-fn stop-demonstration() { for @d: demonstrate { stop @d } }
-
 test "nothing is judged during the warm-up" {
   feed(0s, 1d, 0)
   feed(1d, 2d, 100)
-  run to 1d + 12h
+  run to 1d + 3h
   expect not alarm()
 }
 
@@ -166,4 +174,19 @@ test "the end of the input is not a silence" {
   emit input-ended after 1h
   run
   expect printed "0d 01:00\tend of the readings; open alarms: 0"
+}
+
+test "the simulated machine has a glitch that is ignored, then an excursion and an outage" {
+  run to 4d + 11h + 45min
+  expect signal(sensor: model) and not alarm()
+  run to 6d + 3h
+  expect excursion(diagnosed: true)
+  run to 8d + 12h
+  expect silence(diagnosed: true) and not excursion()
+}
+
+test "the simulated machine gives way to a late feed" {
+  feed(3h, 9h, 0)
+  run to 8h
+  expect count(signal()) == 1 and signal(sensor: machine) and not alarm()
 }

@@ -77,15 +77,18 @@ plan supervise {
 
 start supervise
 
-## The end of a file is not a silence. The priority lets the last reading's alarms out first.
+## The end of a file is not a silence. The priorities let the last reading's alarms out first, and halt last.
 action sign-off {
   on input-ended
   immediate
   priority -1
   effect {
-    for @s: signal and @s.repeats > 0 { note("ignored {@s.repeats} readings of {@s.sensor.name} at times already past") }
+    for @s: signal and @s.repeats > 0 {
+      note("ignored {@s.repeats} readings of {@s.sensor.name} at times already past")
+    }
     note("end of the readings; open alarms: {count(alarm())}")
     for @root: decision(parent: none) { stop @root }
-    halt
   }
 }
+
+action exit { on input-ended; immediate; priority -2; effect { halt } }

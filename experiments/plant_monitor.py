@@ -16,8 +16,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from harness import Record, each, run, save, table
 from matplotlib.figure import Figure
+
+from harness import Record, each, run, save, table
 
 PROGRAM = "examples/plant-monitor/main.dsl"
 MINUTE, HOUR, DAY = 60, 3600, 86400

@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::input::Origin;
+use crate::input::{Origin, Spelling};
 use clap::{Args, Parser, ValueEnum};
 use opportune_engine::Limits;
 use opportune_lang::ir::{Literal, Micros};
@@ -36,6 +36,12 @@ pub struct RunOptions {
     pub file: PathBuf,
     #[command(flatten)]
     pub inputs: InputOptions,
+    /// Write the `output` events to a file, and leave standard output to `print`
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Skip and count bad records, where the first would stop the run
+    #[arg(long)]
+    pub keep_going: bool,
     /// End after what is due at this time, such as 30s or 2h
     #[arg(long, value_name = "T", value_parser = duration)]
     pub until: Option<Micros>,
@@ -94,15 +100,31 @@ pub enum GraphPart {
 
 #[derive(Args)]
 pub struct InputOptions {
-    /// Records to add before the first cycle: a JSON Lines file, or CONCEPT=FILE.csv; may be repeated
+    /// Records to add before the first cycle: a JSON Lines file, CONCEPT=FILE.csv or CONCEPT=FILE.map; may be repeated
     #[arg(long, value_name = "FILE", value_parser = Origin::parse)]
     pub facts: Vec<Origin>,
-    /// A stream of records, taken one at a time: a file as for --facts, or - for standard input
+    /// A stream of records: a file as for --facts, or - for standard input; several are merged by their times
     #[arg(long, value_name = "FILE", value_parser = Origin::parse)]
-    pub input: Option<Origin>,
-    /// The field that times the records of --input: seconds, or a date
-    #[arg(long, value_name = "NAME", requires = "input")]
-    pub time_field: Option<String>,
+    pub input: Vec<Origin>,
+    #[command(flatten)]
+    pub spelling: Spelling,
+}
+
+impl InputOptions {
+    pub fn origins(&self) -> impl Iterator<Item = &Origin> {
+        self.facts.iter().chain(&self.input)
+    }
+
+    /// Facts have no times.
+    pub fn spelling_of_facts(&self) -> Spelling {
+        Spelling { time_field: None, ..self.spelling.clone() }
+    }
+}
+
+/// Ends the process as for any other wrong command line.
+pub fn refuse(problem: &str) -> ! {
+    crate::console::error(problem);
+    std::process::exit(2)
 }
 
 #[derive(Args)]

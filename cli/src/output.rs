@@ -8,11 +8,18 @@ use std::fs::File;
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::Path;
 
+const BUFFER: usize = 1 << 16;
+
 pub struct Output {
     stdout: BufWriter<StdoutLock<'static>>,
     trace: Option<(TraceView, anstream::Stderr)>,
-    trace_json: Option<(String, BufWriter<File>)>,
+    trace_json: Option<Target>,
+    /// Takes the `output` events in place of standard output.
+    events: Option<Target>,
 }
+
+/// A file's name for messages, and the file.
+type Target = (String, BufWriter<File>);
 
 pub fn unwritable(name: &str, error: &io::Error) -> Stop {
     match error.kind() {
@@ -22,15 +29,17 @@ pub fn unwritable(name: &str, error: &io::Error) -> Stop {
 }
 
 impl Output {
-    pub fn new(trace: bool, trace_json: Option<&Path>) -> Result<Self, Stop> {
+    pub fn new(trace: bool, trace_json: Option<&Path>, events: Option<&Path>) -> Result<Self, Stop> {
         let create = |path: &Path| {
             let name = format!("`{}`", path.display());
-            File::create(path).map_err(|error| unwritable(&name, &error)).map(|file| (name, BufWriter::new(file)))
+            let file = File::create(path).map_err(|error| unwritable(&name, &error))?;
+            Ok((name, BufWriter::with_capacity(BUFFER, file)))
         };
         Ok(Self {
-            stdout: BufWriter::with_capacity(1 << 16, io::stdout().lock()),
+            stdout: BufWriter::with_capacity(BUFFER, io::stdout().lock()),
             trace: trace.then(|| (TraceView::default(), anstream::stderr())),
             trace_json: trace_json.map(create).transpose()?,
+            events: events.filter(|path| *path != Path::new("-")).map(create).transpose()?,
         })
     }
 
@@ -40,7 +49,9 @@ impl Output {
                 serde_json::to_writer(&mut *file, entry).map_err(io::Error::from).and_then(|()| file.write_all(b"\n"));
             written.map_err(|error| unwritable(name, &error))?;
         }
-        if let Event::Printed { text } | Event::Output { json: text } = &entry.event {
+        if let (Event::Output { json }, Some((name, file))) = (&entry.event, &mut self.events) {
+            writeln!(file, "{json}").map_err(|error| unwritable(name, &error))?;
+        } else if let Event::Printed { text } | Event::Output { json: text } = &entry.event {
             let written = self.stdout.write_all(text.as_bytes()).and_then(|()| self.stdout.write_all(b"\n"));
             // With a trace, both streams often share a terminal and must keep their order.
             let flushed = written.and_then(|()| if self.trace.is_some() { self.stdout.flush() } else { Ok(()) });
@@ -52,7 +63,7 @@ impl Output {
     }
 
     pub fn flush(&mut self) -> Result<(), Stop> {
-        if let Some((name, file)) = &mut self.trace_json {
+        for (name, file) in self.events.iter_mut().chain(&mut self.trace_json) {
             file.flush().map_err(|error| unwritable(name, &error))?;
         }
         self.stdout.flush().map_err(|error| unwritable("standard output", &error))

@@ -4,6 +4,7 @@ use crate::{Stop, console};
 use opportune_engine::Knowledge;
 use opportune_lang::diagnostic::counted;
 use opportune_lang::{Checked, Diagnostic, File, Loader, Sources};
+use same_file::Handle;
 use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -108,9 +109,12 @@ fn check_one(path: &Path) -> Result<Checked, Stop> {
 
 /// Refuses to let `option` write to a file that the command reads: a source, or one of `inputs`.
 pub fn refuse_overwriting(option: &str, target: &Path, knowledge: &Knowledge, inputs: &[&Path]) -> Result<(), Stop> {
-    let Some(target) = target.canonicalize().ok().filter(|path| path.is_file()) else { return Ok(()) };
+    // Only regular files are opened to be compared, since opening a named pipe waits for its other end.
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let Some(target) = handle(target) else { return Ok(()) };
     let mut read = knowledge.files.files().map(|file| Path::new(&file.name)).chain(inputs.iter().copied());
-    match read.find(|path| path.canonicalize().is_ok_and(|path| path == target)) {
+    let opened = |path: &Path| if path == Path::new("-") { Handle::stdin().ok() } else { handle(path) };
+    match read.find(|path| opened(path).is_some_and(|file| file == target)) {
         Some(path) => {
             Err(Stop::Problem(format!("{option} would overwrite `{}`, which this command reads", path.display())))
         }

@@ -1,7 +1,7 @@
 //! The `run` command.
 
-use crate::input::Stream;
-use crate::options::{InputOptions, RunOptions};
+use crate::input::{self, Stream};
+use crate::options::{self, InputOptions, RunOptions};
 use crate::output::Output;
 use crate::report::Report;
 use crate::{Stop, console, project, summary};
@@ -36,19 +36,18 @@ struct Run {
 pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
     let knowledge = project::compile(&options.file)?;
 
-    let InputOptions { facts, input, time_field } = &options.inputs;
-    let read: Vec<&Path> = facts.iter().chain(input).map(|origin| origin.path.as_path()).collect();
-    for (option, target) in [("--trace-json", &options.trace_json), ("--report", &options.report)] {
-        target.iter().try_for_each(|target| project::refuse_overwriting(option, target, &knowledge, &read))?;
-    }
-    let mut input = input.as_ref().map(|origin| Stream::open(origin, &knowledge, time_field.clone())).transpose()?;
-    if input.is_none() && facts.is_empty() {
+    refuse_clashes(options, &knowledge)?;
+    let InputOptions { facts, input, spelling } = &options.inputs;
+    let is_fed = !input.is_empty();
+    let mut input = is_fed.then(|| Stream::open(input, &knowledge, spelling, options.keep_going)).transpose()?;
+    let mut facts = Stream::open(facts, &knowledge, &options.inputs.spelling_of_facts(), options.keep_going)?;
+    if options.inputs.origins().next().is_none() {
         summary::warn_of_unfed(&knowledge);
     }
     let engine = options.engine.options(options.trace || options.trace_json.is_some() || options.report.is_some());
     let mut run = Run {
         agent: Agent::new(knowledge.clone(), engine).map_err(|error| report(&error, &knowledge, None))?,
-        output: Output::new(options.trace, options.trace_json.as_deref())?,
+        output: Output::new(options.trace, options.trace_json.as_deref(), options.output.as_deref())?,
         report: options
             .report
             .as_ref()
@@ -60,7 +59,7 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
         progress: None,
         shows_progress: !options.trace && std::io::stderr().is_terminal(),
     };
-    let ending = run.load(options).and_then(|()| {
+    let ending = run.load(&mut facts).and_then(|()| {
         run.go(input.as_mut(), Horizon { until: options.until, cycles: options.max_cycles, pauses: false })
     });
     run.hide_progress();
@@ -75,6 +74,7 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
     let (ending, waiting) = ended?;
     run.output.flush()?;
     summary::summarise(&run.agent, ending, &waiting);
+    summary::count_skipped(facts.skipped().chain(input.iter().flat_map(Stream::skipped)));
     let status = match ending {
         None => INTERRUPTED,
         Some(_) => u8::from(!run.agent.statistics().failed_starts.is_empty()),
@@ -82,6 +82,27 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
     // The process is about to end, and freeing a large blackboard piece by piece takes time.
     std::mem::forget((run, knowledge));
     Ok(ExitCode::from(status))
+}
+
+/// Two readers of standard input would split it, and a file that is written must be nobody else's.
+fn refuse_clashes(options: &RunOptions, knowledge: &Knowledge) -> Result<(), Stop> {
+    if options.inputs.origins().filter(|origin| origin.is_stdin()).count() > 1 {
+        options::refuse("standard input can be read only once; give the other streams as files or named pipes");
+    }
+    let read: Vec<&Path> = options.inputs.origins().map(|origin| origin.path.as_path()).collect();
+    let mut written = Vec::new();
+    for (option, target) in
+        [("--output", &options.output), ("--trace-json", &options.trace_json), ("--report", &options.report)]
+    {
+        let Some(target) = target.as_ref().filter(|target| target.is_file() || !target.exists()) else { continue };
+        project::refuse_overwriting(option, target, knowledge, &read)?;
+        let real = target.canonicalize().or_else(|_| std::path::absolute(target)).unwrap_or_else(|_| target.clone());
+        if let Some((other, _)) = written.iter().find(|(_, path)| *path == real) {
+            options::refuse(&format!("{other} and {option} would both write to `{}`", target.display()));
+        }
+        written.push((option, real));
+    }
+    Ok(())
 }
 
 /// The first Ctrl-C sets the flag. A second ends the process, in case one effect never returns.
@@ -97,8 +118,7 @@ pub fn report(error: &Error, knowledge: &Knowledge, stream: Option<&Stream>) -> 
     let place = stream.and_then(Stream::place);
     match error {
         Error::Input(rejection) => {
-            let field = rejection.field.as_ref().map(|field| format!("`{field}`: ")).unwrap_or_default();
-            Stop::Problem(format!("{}: {field}{}", place.unwrap_or_default(), rejection.message))
+            Stop::Problem(format!("{}: {}", place.unwrap_or_default(), input::explain(rejection)))
         }
         Error::Run(error) => {
             let mut error = error.clone();
@@ -110,19 +130,15 @@ pub fn report(error: &Error, knowledge: &Knowledge, stream: Option<&Stream>) -> 
 }
 
 impl Run {
-    fn load(&mut self, options: &RunOptions) -> Result<(), Stop> {
-        for origin in &options.inputs.facts {
-            let mut facts = Stream::open(origin, self.agent.knowledge(), None)?;
-            while !self.interrupted.load(Ordering::Relaxed) {
-                match facts.peek() {
-                    Upcoming::End => break,
-                    Upcoming::Pending => self.wait_for(&mut facts)?,
-                    _ => {
-                        let record = facts.take(self.agent.moment());
-                        let added = self.agent.submit(record);
-                        self.deliver(added, Some(&facts))?;
-                    }
-                }
+    fn load(&mut self, facts: &mut Stream) -> Result<(), Stop> {
+        while !self.interrupted.load(Ordering::Relaxed) {
+            match facts.peek() {
+                Upcoming::End | Upcoming::Nothing => break,
+                Upcoming::Pending => self.wait_for(facts)?,
+                _ => match self.agent.submit(facts.take(self.agent.moment())) {
+                    Err(Error::Input(rejection)) if facts.skip(&rejection) => {}
+                    added => self.deliver(added, Some(facts))?,
+                },
             }
         }
         let started = if self.interrupted.load(Ordering::Relaxed) { Ok(()) } else { self.agent.start() };
@@ -133,7 +149,10 @@ impl Run {
     fn go(&mut self, mut input: Option<&mut Stream>, horizon: Horizon) -> Result<Option<Ending>, Stop> {
         while !self.interrupted.load(Ordering::Relaxed) {
             let progress = match input.as_deref_mut() {
-                Some(stream) => self.agent.advance(stream, horizon),
+                Some(stream) => match self.agent.advance(stream, horizon) {
+                    Err(Error::Input(rejection)) if stream.skip(&rejection) => Ok(Progress::Paused),
+                    progress => progress,
+                },
                 None => self.agent.advance(&mut NoInput, horizon),
             };
             match (self.deliver(progress, input.as_deref())?, input.as_deref_mut()) {

@@ -97,6 +97,12 @@ pub fn summarise(agent: &Agent, ending: Option<Ending>, waiting: &[String]) {
     }
 }
 
+pub fn count_skipped(files: impl Iterator<Item = (String, u64)>) {
+    for (name, count) in files {
+        console::warning(&format!("skipped {} of {name}", counted(count, "bad record")));
+    }
+}
+
 fn list(heading: &str, lines: &[String]) {
     let shown = lines.iter().take(MOST_LISTED).map(|line| format!("\n  {line}")).collect::<String>();
     let rest =

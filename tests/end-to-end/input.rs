@@ -25,6 +25,8 @@ fn a_table_gives_one_result_however_it_was_saved() {
         format!("\u{feff}{}", CSV.replace('\n', "\r\n")),
         CSV.replace('\n', "\n\n,,,\n"),
         CSV.trim_end().into(),
+        CSV.replace('\n', "\r"),
+        format!("sep=:\n{}", CSV.replace("2024-01-31 09:00:", "17066916").replace(',', ":").replace("a: b", "a, b")),
         format!("Boiler room, January\n\n{CSV}"),
         CSV.replace("at,sensor,heat-level,note", "AT,Sensor,Heat Level,Note"),
         CSV.replace(',', ";").replace("a; b", "a, b").replace("2.5", "2,5"),
@@ -43,7 +45,6 @@ fn a_bad_row_is_refused_with_its_line_and_cause() {
     for (from, to, message) in [
         (",7,", ",warm,", "in.csv:3: `heat-level`: this must be a `number`, but it is `warm`"),
         (",7,", ",,", "in.csv:3: a new `reading` needs a value for `heat-level`"),
-        (",7,", ",\"1,234\",", "in.csv:3: `heat-level`: in `1,234`, `,` could part thousands or decimals"),
         (",7,", ",7,x,y", "in.csv:3: this row has 5 cells, but the header has 4"),
         (",7,", ",7,\"open", "in.csv:3: a quote in this row is never closed"),
         (
@@ -57,11 +58,12 @@ fn a_bad_row_is_refused_with_its_line_and_cause() {
             "in.csv:2: `at`: `01/02/2024 09:00:00` does not say whether the day or the month comes first",
         ),
         ("2024-01-31 09:00:30", "30", "in.csv:3: `at`: this is a number of seconds, but the first record has a date"),
+        ("at,sensor", "sensor,at,sensor", "in.csv:1: the column `sensor` is there twice"),
         ("heat-level", "heat", "in.csv:1: the header has no column for `heat-level`"),
     ] {
         table(CSV.replace(from, to)).refuses(message);
     }
-    for newline in ["\n", "\r\n"] {
+    for newline in ["\n", "\r\n", "\r"] {
         table(CSV.replace("\n2024-01-31 09:00:30,boiler", "\n\n\n2024-01-31 09:00:30,9").replace('\n', newline))
             .refuses("in.csv:5:");
     }
@@ -107,14 +109,84 @@ action send { on started; effect { emit page(cell: cell(x: 1, tags: [\"a\"]), be
 }
 
 #[test]
-fn one_date_shows_the_order_of_day_and_month_for_those_after_it() {
-    let run = |dates: &str| {
-        Scratch::new("event tick\naction show { on tick; effect { print now / 1d } }")
-            .with("in.csv", format!("at\n{}\n", dates.replace(' ', "\n")))
-            .run("run main.dsl --input tick=in.csv --time-field at")
+fn the_file_or_an_option_settles_the_decimal_mark() {
+    let run = |table: &str, options: &str| {
+        Scratch::new("event row { n: number }\naction show { on row(n: @n); effect { print @n } }")
+            .with("in.csv", table.replace('|', "\n"))
+            .run(&format!("run main.dsl --input row=in.csv {options}"))
     };
-    run("31/01/2024 01/02/2024").prints("0\n1\n");
-    run("1/1/2024 1/31/2024 2/1/2024").prints("0\n30\n31\n");
-    run("1/1/2024 2/1/2024").refuses("in.csv:3: `at`: `2/1/2024` does not say");
-    run("31/01/2024 02/13/2024").refuses("another order than an earlier record");
+    run("n\tx|1,234\t|2,5\t", "").prints("1.234\n2.5\n");
+    run("n\tx|1,234\t|2.5\t|-1,234,567.5\t|1 000\t", "").prints("1234\n2.5\n-1234567.5\n1000\n");
+    run("n;x|1.234;|1,234;|1.234,5;", "").prints("1234\n1.234\n1234.5\n");
+    run("n,x|1.234,", "").prints("1.234\n");
+    for table in ["n\tx|1,234\t", "n;x|1.234;", "n;x|1,234;|2.5;", "n\tx|1.5\t|2,5\t|1,234\t"] {
+        run(table, "--keep-going").refuses("could part thousands or decimals; say which with --decimal-mark");
+    }
+    run("n\tx|1,234\t", "--decimal-mark comma").prints("1.234\n");
+    run("n\tx|1,234\t", "--decimal-mark .").prints("1234\n");
+    run("n\tx|1,23,4\t", "").refuses("this must be a `number`");
+}
+
+#[test]
+fn keep_going_skips_and_counts_bad_records() {
+    let good = r#"{"concept": "reading", "at": 0, "sensor": 1, "heat-level": 2}"#;
+    let mut saved = format!("{good}\n{{\n{}\n{}\n", good.replace(": 1", ": 9"), "x".repeat(40 << 20)).into_bytes();
+    saved.extend([&b"\xff\n".repeat(10), good.as_bytes()].concat());
+    let scratch = Scratch::new(PROGRAM).with("in.jsonl", saved).with("in.csv", b"id\n2\nx\n\xff\n2.5\n3,4\n5\n");
+    let ran = scratch.run("run main.dsl --facts sensor=in.csv --input in.jsonl --keep-going");
+    ran.prints(&"0s 0s boiler 2 none\n".repeat(2)).says("in.csv:4: this line is not UTF-8").says("in.csv:5: `id`");
+    ran.says("in.jsonl:3: `sensor`: no `sensor` has the number 9")
+        .says("in.jsonl:4: this record is longer than 16 MiB");
+    ran.says("skipped 4 bad records of in.csv").says("skipped 13 bad records of in.jsonl");
+    assert_eq!(ran.stderr.matches("it is skipped").count(), 4 + 5);
+    Scratch::new(PROGRAM)
+        .with(
+            "in.csv",
+            CSV.replace("\n2024-01-31 09:00:30", "\nnever,1,1,\n2024-01-31 09:00:30,8,1,\n2024-01-31 09:00:30"),
+        )
+        .run("run main.dsl --input reading=in.csv --time-field at --keep-going")
+        .prints(EXPECTED)
+        .says("skipped 2 bad records");
+}
+
+#[test]
+fn output_takes_the_events_and_never_a_file_that_is_read() {
+    let scratch = Scratch::new("output event seen\nevent ping\naction see { on ping; effect { print 1; emit seen } }")
+        .with("in.jsonl", "{\"concept\": \"ping\"}\n");
+    scratch.run("run main.dsl --input in.jsonl --output out.jsonl").prints("1\n");
+    assert_eq!(scratch.read("out.jsonl"), "{\"concept\":\"seen\"}\n");
+    scratch.shell("ln in.jsonl hard; ln -s in.jsonl soft");
+    for clash in
+        ["in.jsonl --output ./in.jsonl", "in.jsonl -o hard", "soft -o in.jsonl", "- -o hard <in.jsonl", "- -o main.dsl"]
+    {
+        scratch.shell(&format!("opportune run main.dsl --input {clash}")).refuses("--output would overwrite");
+    }
+    assert_eq!(scratch.read("in.jsonl"), "{\"concept\": \"ping\"}\n");
+    assert_eq!(scratch.run("run main.dsl --output new --trace-json ./new").says("would both write").status, 2);
+    scratch.run("run main.dsl --input missing --output out.jsonl").refuses("no such file");
+    assert_ne!(scratch.read("out.jsonl"), "");
+}
+
+#[test]
+fn a_map_is_one_record() {
+    const MAP: &str = "type octile\nheight 2\nwidth 3\nmap\n.@.\nT..\n";
+    let run = |map: &str| {
+        Scratch::new("concept grid { width: int, rows: [text] }\naction show { when @g: grid; effect { print \"{@g.width} {@g.rows}\" } }")
+            .with("room.map", map)
+            .run("run main.dsl --facts grid=room.map")
+    };
+    for saved in [MAP.into(), format!("\u{feff}{}\r\n", MAP.replace('\n', "\r\n")), MAP.trim_end().replace('\n', "\r")]
+    {
+        assert_eq!(run(&saved).prints("3 [.@., T..]\n").stderr, "");
+    }
+    for (from, to, message) in [
+        ("T..", "T.", "room.map:6: this row has 2 cells, but the map's width is 3"),
+        ("T..\n", "", "room.map:5: the map ends after 1 row, but its height is 2"),
+        ("T..", "T..\n...", "room.map:7: the map has more rows than its height of 2"),
+        ("height 2", "height two", "room.map:2: `height` must be a whole number above 0, but it is `two`"),
+        ("width 3\n", "", "room.map:3: `map` is out of place; a map starts with"),
+        (MAP, "", "room.map:1: the file ends too soon"),
+    ] {
+        run(&MAP.replace(from, to)).refuses(message);
+    }
 }

@@ -13,3 +13,4 @@ mod pictures;
 mod repl;
 #[cfg(unix)]
 mod terminal;
+mod times;

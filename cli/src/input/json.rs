@@ -1,7 +1,8 @@
 //! JSON Lines: one object a line, whose `concept` says what it is.
 
+use super::reader::{NOT_UTF8, Outbox};
 use super::schema::{self, Schema};
-use super::{Outbox, Problem};
+use super::{Flaw, Problem};
 use compact_str::CompactString;
 use opportune_engine::Datum;
 use opportune_lang::ir::ClassId;
@@ -9,7 +10,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::io::BufRead;
+use std::io::{BufRead, ErrorKind};
 
 pub fn read(
     mut text: impl BufRead,
@@ -20,14 +21,22 @@ pub fn read(
     let (mut bytes, mut last_class) = (Vec::new(), None);
     for line in 1.. {
         bytes.clear();
-        if text.read_until(b'\n', &mut bytes).map_err(|error| (line, error.to_string()))? == 0 {
-            break;
+        match text.read_until(b'\n', &mut bytes) {
+            Ok(0) => break,
+            Ok(_) => {}
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+                outbox.borrow_mut().reject(line, error.to_string().into())?;
+                skip_line(&mut text, outbox).map_err(|error| (line, error.to_string()))?;
+                continue;
+            }
+            Err(error) => return Err((line, error.to_string())),
         }
         let outbox = &mut *outbox.borrow_mut();
         outbox.unfinished = 0;
-        let json = str::from_utf8(&bytes)
-            .map_err(|_| (line, "this line is not UTF-8; save the file in that encoding".into()))?
-            .trim_ascii();
+        let Ok(json) = str::from_utf8(&bytes).map(str::trim_ascii) else {
+            outbox.reject(line, NOT_UTF8.into())?;
+            continue;
+        };
         if !json.is_empty() {
             let first = outbox.batch.fields.len();
             let mut record = Line {
@@ -41,10 +50,23 @@ pub fn read(
                 time: None,
                 problem: None,
             };
-            record.decode(json, default).map_err(|problem| (line, problem))?;
+            let decoded = record.decode(json, default);
+            decoded.or_else(|flaw| outbox.reject(line, flaw))?;
         }
     }
     Ok(())
+}
+
+/// Passes over the rest of a line that is too long.
+#[cold]
+fn skip_line(text: &mut impl BufRead, outbox: &RefCell<Outbox>) -> std::io::Result<()> {
+    loop {
+        outbox.borrow_mut().unfinished = 0;
+        match text.skip_until(b'\n') {
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => {}
+            skipped => return skipped.map(|_| outbox.borrow_mut().unfinished = 0),
+        }
+    }
 }
 
 /// One record while it is decoded. Its fields go straight into the batch.
@@ -67,11 +89,11 @@ struct Line<'a> {
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl Line<'_> {
-    fn decode(&mut self, json: &str, default: Option<ClassId>) -> Result<(), String> {
+    fn decode(&mut self, json: &str, default: Option<ClassId>) -> Result<(), Flaw> {
         let mut parser = serde_json::Deserializer::from_str(json);
         parser.deserialize_map(&mut *self).and_then(|()| parser.end()).map_err(|error| explain(json, &error))?;
         if let Some(problem) = self.problem.take() {
-            return Err(problem);
+            return Err(problem.into());
         }
         let class = self
             .class
@@ -80,13 +102,15 @@ impl Line<'_> {
         for (name, datum) in std::mem::take(&mut self.early) {
             self.field(class, &name, datum);
         }
-        let time = self.schema.time(class, self.time.as_ref(), &mut self.outbox.batch.fields[self.first..])?;
-        self.problem.take().map_or(Ok(()), Err).map(|()| self.outbox.close(class, time, self.line))
+        match self.problem.take() {
+            Some(problem) => Err(problem.into()),
+            None => self.schema.close(class, self.time.as_ref(), self.line, self.outbox),
+        }
     }
 
     fn concept(&mut self, name: &str) {
         let same = self.last_class.filter(|class| self.schema.knowledge.program[*class].name == name);
-        match same.map_or_else(|| self.schema.class(name), Ok) {
+        match same.map_or_else(|| self.schema.classes.named(name), Ok) {
             Ok(_) if self.class.is_some() => self.problem = Some("\"concept\" is given twice".into()),
             Ok(class) => (self.class, *self.last_class) = (Some(class), Some(class)),
             Err(problem) => self.problem = Some(problem),

@@ -1,11 +1,14 @@
 //! Finds the concepts and fields that records name.
 
-use super::Outbox;
+use super::Flaw;
 use super::clock::Clock;
+use super::conventions::Conventions;
+use super::reader::{Heading, Outbox};
 use opportune_engine::{Datum, Knowledge};
 use opportune_lang::diagnostic::nearest;
-use opportune_lang::ir::{Class, ClassId, ClassKind, Micros, Type};
+use opportune_lang::ir::{Class, ClassId, ClassKind, Program, Type};
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// So that a stream with ever new field names cannot fill the terminal or the memory.
@@ -13,8 +16,9 @@ const MOST_WARNINGS: usize = 100;
 
 pub struct Schema {
     pub knowledge: Arc<Knowledge>,
-    pub time_field: Option<String>,
-    classes: HashMap<String, ClassId>,
+    pub conventions: Rc<Conventions>,
+    pub classes: Classes,
+    time_field: Option<String>,
     warned: HashSet<(ClassId, String)>,
     clock: Clock,
 }
@@ -36,24 +40,38 @@ pub fn member(class: &Class, name: &str) -> Option<u32> {
     position.map(|position| position as u32)
 }
 
-impl Schema {
-    pub fn new(knowledge: Arc<Knowledge>, time_field: Option<String>) -> Self {
-        let program = &knowledge.program;
+/// The concepts and events, by name.
+pub struct Classes(HashMap<String, ClassId>);
+
+impl Classes {
+    pub fn new(program: &Program) -> Self {
         let ids =
             program.class_ids().filter(|id| matches!(program[*id].kind, ClassKind::Concept | ClassKind::Event { .. }));
         let mut classes = HashMap::new();
         for id in ids {
             classes.entry(program[id].name.to_string()).or_insert(id);
         }
-        Self { knowledge, time_field, classes, warned: HashSet::new(), clock: Clock::default() }
+        Self(classes)
     }
 
-    pub fn class(&self, name: &str) -> Result<ClassId, String> {
-        self.classes.get(name).copied().ok_or_else(|| {
-            let hint =
-                nearest(name, self.classes.keys().map(String::as_str)).map(|near| format!("; did you mean `{near}`?"));
+    pub fn named(&self, name: &str) -> Result<ClassId, String> {
+        self.0.get(name).copied().ok_or_else(|| {
+            let hint = nearest(name, self.0.keys().map(String::as_str)).map(|near| format!("; did you mean `{near}`?"));
             format!("the program has no concept or event `{name}`{}", hint.unwrap_or_default())
         })
+    }
+}
+
+impl Schema {
+    pub fn new(knowledge: Arc<Knowledge>, conventions: Conventions) -> Self {
+        Self {
+            classes: Classes::new(&knowledge.program),
+            knowledge,
+            time_field: conventions.given.time_field.clone(),
+            conventions: Rc::new(conventions),
+            warned: HashSet::new(),
+            clock: Clock::default(),
+        }
     }
 
     #[inline]
@@ -73,23 +91,27 @@ impl Schema {
         }
     }
 
-    /// When a record arrives, given the value of its time field. If that is a date and a `time` among `fields`, it becomes one.
-    pub fn time(
-        &mut self,
-        class: ClassId,
-        datum: Option<&Datum>,
-        fields: &mut [(u32, Datum)],
-    ) -> Result<Option<Micros>, String> {
-        let Some(name) = &self.time_field else { return Ok(None) };
-        let datum = datum
-            .filter(|datum| **datum != Datum::Null)
-            .ok_or_else(|| format!("this record has no `{name}`, which --time-field asks for"))?;
-        let time = self.clock.read(datum).map_err(|problem| format!("`{name}`: {problem}"))?;
-        let class = &self.knowledge.program[class];
-        let index = member(class, name).filter(|index| *class.members[*index as usize].ty.unwrapped() == Type::Time);
-        if let Some((_, field)) = fields.iter_mut().find(|(own, _)| Some(*own) == index) {
-            *field = Datum::Time(time);
+    /// Ends the record whose fields were pushed last. `time` is the value of its time field.
+    #[inline]
+    pub fn close(&mut self, class: ClassId, time: Option<&Datum>, line: u64, outbox: &mut Outbox) -> Result<(), Flaw> {
+        let mut heading = Heading { class, time_member: u32::MAX, time: None, line, end: outbox.batch.fields.len() };
+        if let Some(name) = &self.time_field {
+            let datum = time
+                .filter(|datum| !matches!(datum, Datum::Null))
+                .ok_or_else(|| format!("this record has no `{name}`, which --time-field asks for"))?;
+            let time = self.clock.read(datum, &self.conventions).map_err(|flaw| flaw.in_field(name))?;
+            if let Some(warning) = self.clock.warning.take() {
+                outbox.batch.warnings.push((line, format!("`{name}`: {warning}")));
+            }
+            (heading.time, outbox.batch.scale) = (Some(time), self.clock.scale);
+            let (class, first) = (&self.knowledge.program[class], outbox.first());
+            let index =
+                member(class, name).filter(|index| *class.members[*index as usize].ty.unwrapped() == Type::Time);
+            if let Some((index, field)) = outbox.batch.fields[first..].iter_mut().find(|(own, _)| Some(*own) == index) {
+                (heading.time_member, *field) = (*index, Datum::Time(time));
+            }
         }
-        Ok(Some(time))
+        outbox.batch.records.push(heading);
+        Ok(())
     }
 }

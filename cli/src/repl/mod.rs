@@ -11,7 +11,7 @@ mod views;
 
 pub use views::remark;
 
-use crate::input::{Origin, Stream};
+use crate::input::{Origin, Spelling, Stream};
 use crate::options::ReplOptions;
 use crate::output::{TraceView, unwritable};
 use crate::{Stop, console, run};
@@ -82,13 +82,13 @@ impl Feed for Patient {
 }
 
 impl Patient {
-    fn open(origin: &Origin, knowledge: &Arc<Knowledge>, time_field: Option<String>) -> Result<Self, Stop> {
-        if origin.is_stdin() {
+    fn open(origins: &[Origin], knowledge: &Arc<Knowledge>, spelling: &Spelling) -> Result<Self, Stop> {
+        if origins.iter().any(Origin::is_stdin) {
             return Err(Stop::Problem(
                 "the REPL reads its commands from standard input, so records must come from a file".into(),
             ));
         }
-        Ok(Self(Rc::new(RefCell::new(Stream::open(origin, knowledge, time_field)?)), Vec::new()))
+        Ok(Self(Rc::new(RefCell::new(Stream::open(origins, knowledge, spelling, false)?)), Vec::new()))
     }
 }
 
@@ -98,8 +98,10 @@ fn open_input(
     knowledge: &Arc<Knowledge>,
     taken: u64,
 ) -> Result<(Tape, Option<SharedStream>), Stop> {
-    let Some(origin) = &options.inputs.input else { return Ok((Tape::new(Box::new(NoInput), 0), None)) };
-    let mut feed = Patient::open(origin, knowledge, options.inputs.time_field.clone())?;
+    if options.inputs.input.is_empty() {
+        return Ok((Tape::new(Box::new(NoInput), 0), None));
+    }
+    let mut feed = Patient::open(&options.inputs.input, knowledge, &options.inputs.spelling)?;
     for _ in 0..taken {
         match feed.peek() {
             Upcoming::Pending => feed.0.borrow_mut().wait(Duration::ZERO)?,
@@ -143,8 +145,8 @@ impl<'a> Repl<'a> {
         let engine = Options { chronicle: true, ..options.engine.options(false) };
         let (mut agent, mut earlier) =
             (Agent::new(knowledge.clone(), engine).map_err(|error| report(error, None))?, Vec::new());
-        for origin in &options.inputs.facts {
-            let mut facts = Patient::open(origin, &knowledge, None)?;
+        for origin in options.inputs.facts.chunks(1) {
+            let mut facts = Patient::open(origin, &knowledge, &options.inputs.spelling_of_facts())?;
             while facts.peek() == Upcoming::Untimed {
                 let stream = facts.0.clone();
                 let record = facts.take(Moment::default());

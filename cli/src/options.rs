@@ -39,6 +39,9 @@ pub struct RunOptions {
     /// Write the `output` events to a file, and leave standard output to `print`
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// In a dated run, write the `time` fields of these names in `output` events as dates
+    #[arg(long, value_name = "FIELD,...", value_delimiter = ',')]
+    pub dates: Vec<String>,
     /// Skip and count bad records, where the first would stop the run
     #[arg(long)]
     pub keep_going: bool,

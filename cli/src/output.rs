@@ -2,11 +2,13 @@
 
 use crate::Stop;
 use crate::console::{BAD, FAINT, STRONG, plain};
+use opportune_engine::Calendar;
 use opportune_engine::trace::{Entry, Event};
 use opportune_lang::ir::{Micros, Seconds};
 use std::fs::File;
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 const BUFFER: usize = 1 << 16;
 
@@ -16,10 +18,19 @@ pub struct Output {
     trace_json: Option<Target>,
     /// Takes the `output` events in place of standard output.
     events: Option<Target>,
+    calendar: Option<Arc<Calendar>>,
 }
 
 /// A file's name for messages, and the file.
 type Target = (String, BufWriter<File>);
+
+#[derive(serde::Serialize)]
+struct Dated<'a> {
+    #[serde(flatten)]
+    entry: &'a Entry,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    date: Option<String>,
+}
 
 pub fn unwritable(name: &str, error: &io::Error) -> Stop {
     match error.kind() {
@@ -39,14 +50,21 @@ impl Output {
             stdout: BufWriter::with_capacity(BUFFER, io::stdout().lock()),
             trace: trace.then(|| (TraceView::default(), anstream::stderr())),
             trace_json: trace_json.map(create).transpose()?,
+            calendar: None,
             events: events.filter(|path| *path != Path::new("-")).map(create).transpose()?,
         })
     }
 
+    pub fn set_calendar(&mut self, calendar: Option<&Arc<Calendar>>) {
+        self.calendar = calendar.cloned();
+        self.trace.iter_mut().for_each(|(view, _)| view.calendar = calendar.cloned());
+    }
+
     pub fn write(&mut self, entry: &Entry) -> Result<(), Stop> {
         if let Some((name, file)) = &mut self.trace_json {
+            let dated = Dated { entry, date: self.calendar.as_ref().map(|calendar| calendar.date(entry.time)) };
             let written =
-                serde_json::to_writer(&mut *file, entry).map_err(io::Error::from).and_then(|()| file.write_all(b"\n"));
+                serde_json::to_writer(&mut *file, &dated).map_err(io::Error::from).and_then(|()| file.write_all(b"\n"));
             written.map_err(|error| unwritable(name, &error))?;
         }
         if let (Event::Output { json }, Some((name, file))) = (&entry.event, &mut self.events) {
@@ -74,17 +92,21 @@ impl Output {
 #[derive(Default)]
 pub struct TraceView {
     shown_time: Option<Micros>,
+    /// In a dated run, each new time is headed by its date.
+    pub calendar: Option<Arc<Calendar>>,
 }
 
 impl TraceView {
     pub fn lines(&mut self, Entry { cycle, time, event }: &Entry) -> String {
         let is_new_time = self.shown_time.replace(*time) != Some(*time);
         let clock = format!("{}s", Seconds(*time));
+        let date = self.calendar.as_ref().filter(|_| is_new_time).map(|calendar| calendar.date(*time));
+        let date = date.map(|date| format!("{FAINT}{date}{FAINT:#}\n")).unwrap_or_default();
         let Event::Executed(choice) = event else {
-            return format!("{:>9}           {}\n", if is_new_time { &clock } else { "" }, change(event));
+            return format!("{date}{:>9}           {}\n", if is_new_time { &clock } else { "" }, change(event));
         };
         let (number, sentence, why) = (format!("#{cycle}"), plain(&choice.sentence), plain(&choice.rationale()));
-        format!("{clock:>9} {number:>6}  {STRONG}{sentence}{STRONG:#}  {FAINT}{why}{FAINT:#}\n")
+        format!("{date}{clock:>9} {number:>6}  {STRONG}{sentence}{STRONG:#}  {FAINT}{why}{FAINT:#}\n")
     }
 }
 

@@ -6,8 +6,8 @@ use crate::output::Output;
 use crate::report::Report;
 use crate::{Stop, console, project, summary};
 use indicatif::ProgressBar;
-use opportune_engine::{Agent, Ending, Error, Feed, Horizon, Knowledge, NoInput, Progress, Upcoming};
-use opportune_lang::ir::Seconds;
+use opportune_engine::{Agent, Calendar, Ending, Error, Feed, Horizon, Knowledge, NoInput, Progress, Upcoming};
+use opportune_lang::ir::{Builtin, Expr, ExprKind, Node, Seconds, Type};
 use signal_hook::consts::SIGINT;
 use std::io::IsTerminal;
 use std::path::Path;
@@ -59,7 +59,7 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
         progress: None,
         shows_progress: !options.trace && std::io::stderr().is_terminal(),
     };
-    let ending = run.load(&mut facts).and_then(|()| {
+    let ending = run.date(input.as_mut(), options).and_then(|()| run.load(&mut facts)).and_then(|()| {
         run.go(input.as_mut(), Horizon { until: options.until, cycles: options.max_cycles, pauses: false })
     });
     run.hide_progress();
@@ -130,6 +130,39 @@ pub fn report(error: &Error, knowledge: &Knowledge, stream: Option<&Stream>) -> 
 }
 
 impl Run {
+    /// If anything may show a date, waits for the first timed records, since they say what 0s is.
+    fn date(&mut self, input: Option<&mut Stream>, options: &RunOptions) -> Result<(), Stop> {
+        let program = &self.agent.knowledge().program;
+        let mut shows_dates = options.trace || options.trace_json.is_some() || !options.dates.is_empty();
+        let is_time = |name: &String| {
+            program
+                .classes
+                .iter()
+                .flat_map(|class| &class.members)
+                .any(|member| member.name == *name && *member.ty.unwrapped() == Type::Time)
+        };
+        if let Some(name) = options.dates.iter().find(|name| !is_time(name)) {
+            return Err(Stop::Problem(format!("--dates: the program has no field `{name}` that is a `time`")));
+        }
+        let mut calendar = None;
+        if let Some(input) = input.filter(|input| input.is_timed()) {
+            program.walk(&mut |node| {
+                shows_dates |= matches!(node, Node::Expr(Expr { kind: ExprKind::Builtin(Builtin::Date, _), .. }))
+            });
+            while shows_dates && input.peek() == Upcoming::Pending && !self.interrupted.load(Ordering::Relaxed) {
+                self.wait_for(input)?;
+            }
+            calendar = input.calendar.take();
+        }
+        match calendar {
+            Some(calendar) => self.agent.set_calendar(Calendar { fields: options.dates.clone(), ..calendar }),
+            None if options.dates.is_empty() => {}
+            None => console::warning("--dates does nothing, since no record of --input is timed by a date"),
+        }
+        self.output.set_calendar(self.agent.calendar());
+        Ok(())
+    }
+
     fn load(&mut self, facts: &mut Stream) -> Result<(), Stop> {
         while !self.interrupted.load(Ordering::Relaxed) {
             match facts.peek() {

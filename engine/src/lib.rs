@@ -9,6 +9,7 @@
 mod agenda;
 mod agent;
 mod blackboard;
+mod calendar;
 mod collector;
 mod commit;
 mod control_plan;
@@ -35,6 +36,7 @@ pub mod trace;
 mod value;
 
 pub use agent::{Agent, Options, Statistics};
+pub use calendar::Calendar;
 pub use cycle::{Ending, Horizon, Progress, Turn};
 pub use datum::Datum;
 pub use error::{Error, Limits, RunError};

@@ -116,3 +116,28 @@ fn records_of_one_time_and_untimed_inputs_keep_the_order_of_the_options() {
     scratch.run(&format!("{run} --time-field at")).prints(&"b\nb\na\na\n".repeat(1_500));
     scratch.run(run).prints(&("b\n".repeat(3_000) + &"a\n".repeat(3_000)));
 }
+
+#[test]
+fn a_dated_run_prints_dates() {
+    let program = "event tick
+output event alarm { at: time, took: time }
+action begin { on started; effect { print date(0s) } }
+action ring { on tick; effect { emit alarm(at: now + 1d, took: 1.5s) } }";
+    for (time, options, zero) in [
+        ("31.01.2024 09:00", "", "31 09:00:00"),
+        ("2024-01-31T09:00:00.25-05:30", "", "31 09:00:00.25-05:30"),
+        ("1706691600", "", "31 09:00:00Z"),
+        ("1706691600", "--time-zone +01:00", "31 10:00:00+01:00"),
+    ] {
+        let scratch = Scratch::new(program).with("in.csv", format!("at\n{time}\n"));
+        let run = format!("main.dsl --time-field at {options} --input tick");
+        let printed = |at: &str| format!("2024-01-{zero}\n{{\"concept\":\"alarm\",\"at\":{at},\"took\":1.5}}\n");
+        scratch.shell(&format!("(sleep 0.05; cat in.csv) | opportune run {run}=-")).prints(&printed("86400"));
+        let ran = scratch.run(&format!("run {run}=in.csv --dates at --trace --trace-json trace"));
+        ran.prints(&printed(&format!("\"2024-02-01{}\"", &zero[2..]))).says(&format!("2024-01-{zero}\n       0s"));
+        assert!(scratch.read("trace").contains(&format!(",\"date\":\"2024-01-{zero}\"}}")));
+        assert!(scratch.transcript(&format!("{run}=in.csv"), &["reload", "date(0s)"]).contains(zero));
+    }
+    Scratch::new(program).run("run main.dsl --dates at").prints("0s\n").says("--dates does nothing");
+    Scratch::new(program).run("run main.dsl --dates when").refuses("no field `when` that is a `time`");
+}

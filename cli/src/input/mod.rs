@@ -17,8 +17,9 @@ pub use origin::Origin;
 
 use crate::Stop;
 use clock::Scale;
+use jiff::tz::TimeZone;
 use opportune_engine::explain::Moment;
-use opportune_engine::{Feed, Knowledge, Record, Rejection, Upcoming};
+use opportune_engine::{Calendar, Feed, Knowledge, Record, Rejection, Upcoming};
 use reader::Skips;
 use source::Source;
 use std::sync::Arc;
@@ -63,6 +64,9 @@ pub struct Stream {
     /// The source and the line of the record taken last.
     taken: Option<(usize, u64)>,
     keep_going: bool,
+    zone: Option<TimeZone>,
+    /// Set once the first records have shown the run to be dated.
+    pub calendar: Option<Calendar>,
 }
 
 impl Stream {
@@ -82,6 +86,8 @@ impl Stream {
             aligned: None,
             taken: None,
             keep_going,
+            zone: spelling.time_zone.clone(),
+            calendar: None,
         })
     }
 
@@ -160,6 +166,8 @@ impl Stream {
         }
         if scale != Scale::Seconds {
             self.sources.iter_mut().for_each(|source| source.count_from(zero));
+            let own = if let Scale::Zoned(offset) = scale { Some(TimeZone::fixed(offset)) } else { None };
+            self.calendar = Some(Calendar { zero, zone: self.zone.take().or(own), fields: Vec::new() });
         }
         Ok(())
     }

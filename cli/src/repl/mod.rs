@@ -157,8 +157,15 @@ impl<'a> Repl<'a> {
                 facts.0.borrow_mut().wait(Duration::ZERO)?;
             }
         }
+        let (mut tape, input) = open_input(options, &knowledge, 0)?;
+        if tape.is_timed() {
+            tape.peek();
+            input
+                .iter()
+                .flat_map(|stream| stream.borrow_mut().calendar.take())
+                .for_each(|dates| agent.set_calendar(dates));
+        }
         agent.start().map_err(|error| report(error, None))?;
-        let (tape, input) = open_input(options, &knowledge, 0)?;
         let interrupted = Arc::new(AtomicBool::new(false));
         signal_hook::flag::register(signal_hook::consts::SIGINT, interrupted.clone())
             .map_err(|error| Stop::Problem(format!("cannot catch Ctrl-C: {error}")))?;

@@ -134,6 +134,7 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("range(from, to) -> [int]", "The integers from `from`, with `to` excluded."),
     ("random() -> number", "A random number from 0 to 1."),
     ("pick(list)", "A random element."),
+    ("date(time) -> text", "The date at which the clock reads this, or its seconds if the run has no dates."),
     ("count(CONDITION) -> int", "How many matches there are."),
     ("exists(CONDITION) -> bool", "Whether there is a match. Its variables stay inside."),
     ("sum(VALUE for CONDITION)", "The exact sum over the matches, rounded once."),

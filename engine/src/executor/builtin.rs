@@ -56,6 +56,7 @@ impl Machine {
                 Some(object) => Ok(object.into()),
                 None => fault(span, "there is no such object on the blackboard"),
             },
+            Builtin::Date => Ok(self.heap.new_text(&self.date(a.as_int()))),
             Builtin::Rationale => Ok(self.heap.new_text(&self.rationale)),
         }
     }

@@ -52,6 +52,7 @@ pub struct Machine {
     pub waited: Micros,
     /// Why the scheduler made its last choice, if the program asks.
     pub rationale: String,
+    pub calendar: Option<Arc<crate::Calendar>>,
     /// `while` rounds and adoptions in this effect or settling.
     pub rounds: u64,
     pub adoptions: u64,
@@ -120,6 +121,7 @@ impl Machine {
             stamp: 0,
             waited: 0,
             rationale: String::new(),
+            calendar: None,
             rounds: 0,
             adoptions: 0,
             litter: 0,

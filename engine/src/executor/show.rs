@@ -103,7 +103,12 @@ impl Machine {
     fn write_json_field(&self, (member, value): (&Member, Value), out: &mut String) {
         write_json_text(&member.name, out);
         out.push(':');
-        self.write_json(value, out);
+        match &self.calendar {
+            Some(calendar) if value.kind == Kind::Time && calendar.fields.iter().any(|name| *name == member.name) => {
+                write_json_text(&calendar.date(value.as_int()), out)
+            }
+            _ => self.write_json(value, out),
+        }
     }
 
     fn write_json(&self, value: Value, out: &mut String) {

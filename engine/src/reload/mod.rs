@@ -65,6 +65,7 @@ impl Agent {
         let mut new =
             Agent::blank(knowledge.clone(), Options { limits: old.m.limits, trace: old.tracing, ..Options::default() });
         new.m.continue_from(&old.m);
+        new.m.calendar = old.m.calendar.clone();
         let fresh = new.move_state(&old, k, &mapping).map_err(Refusal::Misfit)?;
         new.attempt(|new, k| {
             // Nothing is subscribed yet, so everyone must look again.

@@ -10,7 +10,7 @@ use crate::syntax::ast::{self, Argument, Name};
 
 type Checked = Option<(ExprKind, Type)>;
 
-const BUILTINS: [(&str, Builtin, usize); 14] = [
+const BUILTINS: [(&str, Builtin, usize); 15] = [
     ("abs", Builtin::Abs, 1),
     ("min", Builtin::Min, 2),
     ("max", Builtin::Max, 2),
@@ -25,6 +25,7 @@ const BUILTINS: [(&str, Builtin, usize); 14] = [
     ("range", Builtin::Range, 2),
     ("random", Builtin::Random, 0),
     ("pick", Builtin::Pick, 1),
+    ("date", Builtin::Date, 1),
 ];
 
 const FOLDS: [(&str, Fold); 5] =
@@ -134,6 +135,7 @@ impl Checker {
         }
         let (arguments, ty) = match builtin {
             Builtin::Sqrt | Builtin::Log | Builtin::Exp | Builtin::Random => (all(self, Type::Number), Type::Number),
+            Builtin::Date => (all(self, Type::Time), Type::Text),
             Builtin::Range => (all(self, Type::Int), Type::list(Type::Int)),
             Builtin::Floor | Builtin::Ceil | Builtin::Round => {
                 let value = self.value(&arguments[0].value);

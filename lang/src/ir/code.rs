@@ -65,6 +65,7 @@ pub enum Builtin {
     Range,
     Random,
     Pick,
+    Date,
     Rationale,
     /// At a prompt: the object of this class that prints with this number.
     Numbered(ClassId),

@@ -104,6 +104,7 @@ const KEYWORDS: &[(&str, &str)] = &[
     ("return VALUE", "Ends a function, an effect or a plan with success."),
     ("focus SENTENCE", "Rates the agenda by its match with the sentence, while the step is active."),
     ("only SENTENCE", "Lets nothing run that does not fit a `focus only`."),
+    ("enablers", "After `focus`: while nothing serves a focus, favours the actions that lead to one that would."),
     ("anything", "Skips a parameter of the sentence."),
     ("do SENTENCE -> @RESULT", "Requests the best action or plan that fits, and ends with it."),
     ("wait TIME", "Also `wait until CONDITION` and `wait for PATTERN`."),

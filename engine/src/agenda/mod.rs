@@ -152,6 +152,8 @@ pub struct Agenda {
     hasher: RandomState,
     /// Most rows go before the next comes, so one frame serves them all.
     spare_frame: Vec<Value>,
+    /// Under `focus enablers`: the rows that have been rated since the plans last settled, each with its lane.
+    pub rated: Option<Vec<(u32, RowKey)>>,
 }
 
 #[inline]

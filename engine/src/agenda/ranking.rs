@@ -168,6 +168,7 @@ impl Agenda {
             return Ok(None);
         }
         m.waited = m.now - row.since;
+        self.rated.iter_mut().for_each(|rated| rated.push((source.lane, key)));
         let rating = m.in_frame(&row.frame, source.slots, |m| {
             m.tracked(|m| if source.needs_are_met(m)? { variation.rate(m, k, source) } else { Ok(None) })
         });

@@ -250,14 +250,13 @@ impl Agent {
             only: *only,
             counts: focusing.remaining.is_some(),
             root,
+            enablers: None,
         });
         let focuses = Arc::make_mut(&mut self.m.focuses);
         let at = focuses.iter().rposition(|known| known.node == key);
         focuses.splice(at.map_or(focuses.len()..focuses.len(), |at| at..at + 1), focus);
         self.m.focus_epoch += 1;
-        for key in self.plans.reconsidering.clone() {
-            self.plans.mark(key);
-        }
+        self.plans.reconsider_all();
     }
 
     pub(super) fn begin_focus(

@@ -4,6 +4,7 @@
 
 mod alternatives;
 mod decision;
+mod enabling;
 mod events;
 mod guards;
 mod reload;
@@ -18,7 +19,7 @@ pub use decision::{Adoption, Origin};
 use crate::dependency::{Subscription, Ticket, Watcher};
 use crate::knowledge::StepId;
 use crate::matcher::Matches;
-use crate::scheduler::{Goal, Possible, Rank};
+use crate::scheduler::{Goal, Possible, Pursuit, Rank};
 use crate::timers::TimerKey;
 use crate::value::{Object, Value};
 use foldhash::HashMap;
@@ -139,6 +140,9 @@ pub struct ControlPlan {
     moved: bool,
     /// The focuses with `until done`, which any change to the agenda can end.
     until_done: BTreeSet<NodeKey>,
+    /// The `focus enablers` steps, and what has been worked out for them.
+    enabling: BTreeSet<NodeKey>,
+    pub pursuit: Option<Box<Pursuit>>,
     /// The `do` steps, and those whose alternatives must be ranked anew.
     requests: BTreeSet<NodeKey>,
     stale_requests: Vec<NodeKey>,

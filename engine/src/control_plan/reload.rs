@@ -56,6 +56,7 @@ impl ControlPlan {
             decisions: Default::default(),
             offers: Default::default(),
             stale_requests: Vec::new(),
+            pursuit: None,
             ..self.clone()
         };
         let mapping = mover.mapping;

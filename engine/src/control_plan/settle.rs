@@ -52,7 +52,11 @@ impl Agent {
             next = number + 1;
         }
 
-        Ok(self.plans.moved || !self.plans.dirty_roots.is_empty())
+        let moved = self.plans.moved || !self.plans.dirty_roots.is_empty();
+        if !self.plans.enabling.is_empty() && !self.halted && (!moved || self.plans.is_empty()) {
+            return Ok(self.pursue_focuses(k)? || moved);
+        }
+        Ok(moved)
     }
 
     pub(super) fn step_of<'k>(&self, k: &'k Knowledge, key: NodeKey) -> &'k Step {

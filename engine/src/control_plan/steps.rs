@@ -54,6 +54,7 @@ impl Agent {
                 State::Focus(focusing) if focusing.remaining.is_none_or(|remaining| remaining > 0) => Progress::Running,
                 _ => SUCCEEDED,
             }),
+            StepKind::Enablers => Ok(Progress::Running),
             StepKind::Do { .. } => self.advance_request(k, key),
             StepKind::If { .. } => self.visit_child(k, key),
             StepKind::Try { reason, fallback, .. } => self.advance_try(k, key, *reason, *fallback),
@@ -70,6 +71,10 @@ impl Agent {
         self.plans.nodes[key].state = match kind {
             StepKind::Focus { sentence, times, .. } => return self.begin_focus(k, key, sentence, times.as_ref()),
             StepKind::Do { site, reconsider, .. } => self.begin_request(k, key, site, reconsider.as_ref())?,
+            StepKind::Enablers => {
+                self.plans.enabling.insert(key);
+                State::Started
+            }
             StepKind::Wait(duration) => {
                 let duration = self.transact(k, |m| duration.get(m))?.as_int();
                 State::Wait(self.m.timers.set(deadline(self.m.now, duration), Timer::Step(key)))

@@ -40,6 +40,7 @@ pub struct Guards {
 pub enum StepKind {
     Statement { run: Statement, sets_variable: bool },
     Focus { sentence: Sentence, only: bool, times: Option<Operand>, until_done: bool },
+    Enablers,
     Do { site: RequestSite, result: Option<Slot>, reconsider: Option<Operand> },
     Wait(Operand),
     WaitUntil(Query),
@@ -172,7 +173,7 @@ impl PlanCompiler<'_, '_> {
         use ir::StepKind as Checked;
         let through = |last: Option<Span>| step.span.to(last.unwrap_or(step.span));
         match &step.kind {
-            Checked::Statement(_) => step.span,
+            Checked::Statement(_) | Checked::Enablers => step.span,
             Checked::Focus { sentence, .. } | Checked::Do { sentence, .. } => through(Some(sentence.span)),
             Checked::Wait(duration) => through(Some(duration.span)),
             Checked::WaitUntil(condition)
@@ -207,6 +208,7 @@ impl PlanCompiler<'_, '_> {
                 result: *result,
                 reconsider: c.optional(reconsider),
             },
+            Checked::Enablers => StepKind::Enablers,
             Checked::Wait(duration) => StepKind::Wait(c.definite_duration(duration)),
             Checked::WaitUntil(condition) => StepKind::WaitUntil(c.query(condition)),
             Checked::WaitFor { class, event, pattern, in_while } => {

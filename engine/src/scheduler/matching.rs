@@ -225,6 +225,14 @@ impl Comparison {
         Some(whole.finish())
     }
 
+    /// Whether the action's types leave room for a binding that fits.
+    pub fn could_fit(&self) -> bool {
+        self.phrases.iter().all(|phrase| match phrase {
+            Compared::Known(known) => known.fits,
+            Compared::Open(_, terms) => !terms.iter().any(|term| matches!(term, Term::Known(false))),
+        })
+    }
+
     /// The match of the binding in the current frame.
     #[inline]
     pub fn rate(&self, m: &mut Machine, k: &Knowledge) -> Fallible<Match> {

@@ -1,8 +1,10 @@
 //! The scheduler: picks the possible action that best matches the control plan.
 
+mod enablers;
 mod matching;
 mod rating;
 
+pub use enablers::Pursuit;
 pub use matching::{Goal, Sentence};
 pub use rating::{Focus, Profile, appraise, thousandths, weighted};
 

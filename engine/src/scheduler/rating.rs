@@ -1,6 +1,7 @@
 //! Ratings: the priority, plus the weighted matches against the active focuses. All are in thousandths.
 
 use super::Goal;
+use super::enablers::{Enablers, enabling};
 use super::matching::Comparison;
 use crate::control_plan::NodeKey;
 use crate::error::{Fallible, fault};
@@ -22,6 +23,8 @@ pub struct Focus {
     pub counts: bool,
     /// The number of its root plan.
     pub root: u64,
+    /// Under `focus enablers`, while nothing serves it.
+    pub enablers: Option<Enablers>,
 }
 
 impl Focus {
@@ -125,7 +128,8 @@ impl Profile {
         let shared =
             (!source.priority_varies).then(|| m.in_frame(&[], source.slots, |m| priority(m, source)).ok()).flatten();
         variation.priority = shared.is_none();
-        Self { shared: shared.unwrap_or(0).saturating_add(uniform.unwrap_or(0)), variation }
+        let shared = shared.unwrap_or(0).saturating_add(enabling(m, k, source.action, None));
+        Self { shared: shared.saturating_add(uniform.unwrap_or(0)), variation }
     }
 }
 
@@ -202,7 +206,8 @@ pub fn appraise(
         matches = integrate(k, matches, worth);
         favoured |= focus.only && matched.fits;
     }
-    Ok(Appraisal { rating: priority.saturating_add(matches.unwrap_or(0)), favoured })
+    let rating = priority.saturating_add(enabling(m, k, source.action, terms)).saturating_add(matches.unwrap_or(0));
+    Ok(Appraisal { rating, favoured })
 }
 
 pub fn weighted(what: &str, sentence: &str, weight: f64) -> String {

@@ -95,6 +95,7 @@ fn can_succeed(step: &Step) -> bool {
             !matches!(statement.kind, StatementKind::Return(_) | StatementKind::Fail(_) | StatementKind::Halt)
         }
         StepKind::Focus { times, until_done, .. } => times.is_some() || *until_done,
+        StepKind::Enablers => false,
         StepKind::WaitUntil(condition) => !condition.is_literally(false),
         StepKind::While(condition, _) => !condition.is_literally(true),
         StepKind::Sequence(steps) | StepKind::Parallel(Policy::All, steps) => steps.iter().all(can_succeed),

@@ -107,9 +107,23 @@ impl Checker {
         }
     }
 
+    /// The program's own `enablers` hides the built-in one.
+    fn names_enablers(&self, sentence: &ast::Sentence) -> bool {
+        let name = ast::Name { text: "enablers".into(), span: sentence.span };
+        self.sources.text(sentence.span) == name.text && self.items.get(&name).is_none()
+    }
+
     /// `number` is the step's `times` or `reconsider`.
     fn step_kind(&mut self, step: &ast::Step, number: Option<Expr>, until_done: bool) -> Option<StepKind> {
         Some(match step {
+            ast::Step::Focus { only, sentence } if self.names_enablers(sentence) => {
+                if *only || until_done || number.is_some() {
+                    self.error(sentence.span, "`focus enablers` takes no `only`, `times` or `until done`")
+                        .help("no action fits it; end it with `until` or `lasting`");
+                    return None;
+                }
+                StepKind::Enablers
+            }
             ast::Step::Focus { only, sentence } => {
                 let sentence = self.sentence(sentence);
                 self.offer_after_sentence(&[&GUARD_KEYWORDS, &["times"]]);

@@ -199,6 +199,8 @@ pub enum StepKind {
         times: Option<Expr>,
         until_done: bool,
     },
+    /// `focus enablers`.
+    Enablers,
     Do {
         sentence: Sentence,
         result: Option<Slot>,

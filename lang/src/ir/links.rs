@@ -33,7 +33,7 @@ impl Program {
         links
     }
 
-    fn walk_through_calls<'a>(&'a self, mut open: Vec<Node<'a>>, visit: &mut impl FnMut(Node<'a>)) {
+    pub(super) fn walk_through_calls<'a>(&'a self, mut open: Vec<Node<'a>>, visit: &mut impl FnMut(Node<'a>)) {
         let mut called = BTreeSet::new();
         while let Some(root) = open.pop() {
             root.walk(&mut |node| match node {
@@ -62,7 +62,7 @@ impl Program {
         }
     }
 
-    fn doing(&self, node: Node) -> Option<(Link, Span)> {
+    pub(super) fn doing(&self, node: Node) -> Option<(Link, Span)> {
         match node {
             Node::Expr(Expr { kind: ExprKind::Add(add), span }) => Some((Link::Causes(add.class), *span)),
             Node::Statement(Statement { kind, span }) => match kind {

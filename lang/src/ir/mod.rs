@@ -1,5 +1,6 @@
 //! The checked program: every name resolved, every type known, and inheritance applied.
 
+mod chains;
 mod code;
 mod links;
 mod types;
@@ -7,6 +8,7 @@ mod walk;
 
 pub use crate::syntax::ast::{Expectation, Happening, Operator, Policy};
 pub use crate::syntax::literal::{Literal, Micros, SECOND, Seconds};
+pub use chains::{Causes, Chain};
 pub use code::*;
 pub use links::Link;
 pub use types::Type;

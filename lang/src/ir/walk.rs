@@ -162,6 +162,7 @@ impl<'a> Children<'_, 'a> {
                 self.node(Node::Sentence(sentence));
                 self.exprs(number);
             }
+            Enablers => {}
             Wait(duration) => self.exprs([duration]),
             WaitUntil(condition) | WaitFor { pattern: condition, .. } => self.conditions([condition]),
             Sequence(steps) | Parallel(_, steps) => self.steps(steps),

@@ -1,4 +1,5 @@
 //! The modules that a program loads with `use std/NAME`. They are written in the language, and built into the binary.
 
 /// Each module's name and text.
-pub const MODULES: &[(&str, &str)] = &[("math", include_str!("../std/math.dsl"))];
+pub const MODULES: &[(&str, &str)] =
+    &[("control", include_str!("../std/control.dsl")), ("math", include_str!("../std/math.dsl"))];

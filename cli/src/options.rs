@@ -183,7 +183,7 @@ impl EngineOptions {
     pub fn options(&self, trace: bool) -> opportune_engine::Options {
         let limits =
             Limits { rounds: self.max_rounds, depth: self.max_depth, agenda: self.max_agenda, length: self.max_length };
-        opportune_engine::Options { seed: self.seed, limits, trace, chronicle: false }
+        opportune_engine::Options { seed: self.seed, limits, trace, ..Default::default() }
     }
 }
 

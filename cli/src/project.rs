@@ -124,7 +124,7 @@ pub fn refuse_overwriting(option: &str, target: &Path, knowledge: &Knowledge, in
 
 pub fn compile(path: &Path) -> Result<Arc<Knowledge>, Stop> {
     let Checked { program, sources, .. } = check_one(path)?;
-    Ok(Knowledge::new(program.ok_or(Stop::Reported)?, sources))
+    Ok(Knowledge::new(program.ok_or(Stop::Reported)?, sources, &opportune_stdlib::natives()))
 }
 
 pub fn check(files: &[PathBuf]) -> Result<ExitCode, Stop> {

@@ -60,7 +60,7 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
         shows_progress: !options.trace && std::io::stderr().is_terminal(),
     };
     let ending = run.date(input.as_mut(), options).and_then(|()| run.load(&mut facts)).and_then(|()| {
-        run.go(input.as_mut(), Horizon { until: options.until, cycles: options.max_cycles, pauses: false })
+        run.go(input.as_mut(), Horizon { until: options.until, cycles: options.max_cycles, ..Horizon::default() })
     });
     run.hide_progress();
     let ended = ending.and_then(|ending| {

@@ -3,11 +3,12 @@
 use crate::agenda::Agenda;
 use crate::collector::Collector;
 use crate::commit::Aftermath;
-use crate::control_plan::{ControlPlan, NodeKey, Origin};
+use crate::control_plan::{Calls, ControlPlan, NodeKey, Origin};
 use crate::cycle::Perception;
 use crate::error::{Error, Fallible, Interruption, Limits, fault};
 use crate::executor::{Deed, Machine};
 use crate::explain::{Actor, Chronicle, Inquiry};
+use crate::filter::Filter;
 use crate::knowledge::{Knowledge, Trigger};
 use crate::lifetimes::Lifetimes;
 use crate::timers::{Timer, TimerKey};
@@ -25,6 +26,12 @@ pub struct Options {
     pub trace: bool,
     /// Keep a chronicle of who did what, to answer `why`.
     pub chronicle: bool,
+    /// The host answers the calls of external actions. If not, a call with no stub is an error.
+    pub answers_calls: bool,
+    /// An action's run-time error skips that action, and does not stop the run.
+    pub keep_going: bool,
+    /// Timed and pushed events wait in a buffer of this size, from which the perception filter admits or sheds them.
+    pub buffer: Option<std::num::NonZeroUsize>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -42,6 +49,12 @@ pub struct Statistics {
     pub failed_starts: Vec<(String, String)>,
     /// Timed records that arrived after their time.
     pub late_records: u64,
+    /// The run-time errors that the run went on after.
+    pub errors: u64,
+    /// The events that the perception filter dropped.
+    pub shed: BTreeMap<ClassId, u64>,
+    /// The choices that the time budget cut short.
+    pub hurried: u64,
 }
 
 /// The `takes` of the last action.
@@ -63,6 +76,8 @@ pub struct Agent {
     pub(crate) busy: Option<Busy>,
     pub(crate) halted: bool,
     pub(crate) perception: Perception,
+    pub(crate) filter: Option<Box<Filter>>,
+    pub(crate) calls: Calls,
     pub(crate) aftermath: Aftermath,
     pub(crate) collector: Collector,
     pub(crate) statistics: Statistics,
@@ -80,6 +95,7 @@ impl Agent {
         let declared = (0..knowledge.program.objects.len()).collect();
         let mut agent = Self::blank(knowledge, options);
         agent.attempt(|agent, k| {
+            k.require_natives()?;
             for named in &k.program.objects {
                 let serial = agent.m.next_stamp();
                 if agent.m.board.store.allocate(named.class, k.program[named.class].size, serial).is_none() {
@@ -102,12 +118,14 @@ impl Agent {
             busy: None,
             halted: false,
             perception: Perception::default(),
+            filter: options.buffer.map(Filter::new),
+            calls: Calls::new(options.answers_calls),
             aftermath: Aftermath::default(),
             collector: Collector::default(),
             statistics: Statistics { executions: vec![0; knowledge.program.actions.len()], ..Statistics::default() },
             tracing: options.trace,
             entries: Vec::new(),
-            m: Machine::new(knowledge, options.limits, options.seed),
+            m: Machine::new(knowledge, options),
         }
     }
 
@@ -203,7 +221,27 @@ impl Agent {
     #[inline]
     pub(crate) fn attempt<T>(&mut self, run: impl FnOnce(&mut Self, &Knowledge) -> Fallible<T>) -> Result<T, Error> {
         let knowledge = self.m.knowledge.clone();
-        run(self, &knowledge).map_err(|interruption| self.error(*interruption))
+        let result = run(self, &knowledge).map_err(|interruption| self.error(*interruption));
+        self.report_excused();
+        result
+    }
+
+    /// Goes on after a run-time error if the run is to, and gives its message.
+    #[cold]
+    pub(crate) fn excuse(&mut self, error: Box<Interruption>) -> Fallible<String> {
+        // A full agenda interrupts a commit, which cannot be undone.
+        if self.agenda.len() >= self.m.limits.agenda { Err(error) } else { self.m.excuse(error) }
+    }
+
+    #[inline]
+    pub(crate) fn report_excused(&mut self) {
+        if !self.m.excused.is_empty() {
+            for error in std::mem::take(&mut self.m.excused) {
+                self.statistics.errors += 1;
+                let message = [&[error.message][..], &error.context].concat().join(", ");
+                self.output(Event::Skipped { place: self.m.knowledge.files.place(error.span), error: message });
+            }
+        }
     }
 
     #[cold]

@@ -42,6 +42,7 @@ impl Agent {
             chronicle.prune(&self.m, self.agenda.stamps().chain(self.plans.stamps()).chain(scheduled));
             chronicle.values(&mut roots);
         }
+        roots.extend(self.filter.iter().flat_map(|filter| filter.values()));
         roots.extend(self.inquiry.iter().flat_map(|inquiry| inquiry.values()));
         roots.extend(
             self.m.stacked_values().into_iter().chain(k.layout.objects.iter().map(|object| Value::from(*object))),

@@ -23,6 +23,8 @@ pub struct Horizon {
     pub cycles: Option<u64>,
     /// Nothing is chosen once the clock reads `until`.
     pub pauses: bool,
+    /// The host moves the clock, as it also does while a call is out.
+    pub paced: bool,
 }
 
 impl Horizon {
@@ -42,6 +44,8 @@ pub enum Progress {
     Paused,
     /// The feed has no record ready, and nothing can happen without one.
     Starved,
+    /// Nothing happens until a [`crate::Stimulus`] or a record comes, or the host moves the clock to this time.
+    Waiting(Option<Micros>),
     Ended(Ending),
 }
 
@@ -51,6 +55,7 @@ pub enum Turn {
     /// A record was taken, or the clock jumped.
     Perceived,
     Starved,
+    Waiting(Option<Micros>),
     Ended(Ending),
 }
 
@@ -89,6 +94,7 @@ impl Agent {
                 }
                 (Turn::Ended(ending), _) => return Ok(Progress::Ended(ending)),
                 (Turn::Starved, _) => return Ok(Progress::Starved),
+                (Turn::Waiting(next), _) => return Ok(Progress::Waiting(next)),
                 _ if self.has_entries() => break,
                 _ => {}
             }
@@ -108,15 +114,28 @@ impl Agent {
         if let Some(ending) = horizon.ending(self.moment()) {
             return Ok(Turn::Ended(ending));
         }
-        let turn = match self.choose(k).map_err(|error| self.error(*error))? {
-            Some((chosen, rank)) => {
-                self.execute(k, chosen, rank).map(|()| Turn::Executed).map_err(|error| self.error(*error))
-            }
-            None => self.wait(k, feed, horizon.until),
+        let turn = match self.act(k) {
+            Ok(Some(turn)) => Ok(turn),
+            Ok(None) => self.wait(k, feed, horizon),
+            Err(error) => Err(self.error(*error)),
         };
-        self.perception.settled = matches!(turn, Ok(Turn::Starved | Turn::Ended(_)));
+        self.perception.settled = matches!(turn, Ok(Turn::Starved | Turn::Waiting(_) | Turn::Ended(_)));
         self.statistics.turns += u64::from(!self.perception.settled);
+        self.report_excused();
         turn
+    }
+
+    /// Steps 3 and 4, unless the perception filter holds an event that matters more. `None` if there is nothing to do.
+    #[inline]
+    fn act(&mut self, k: &Knowledge) -> Fallible<Option<Turn>> {
+        let (chosen, is_cut) = self.choose_in_time(k)?;
+        if self.filter.is_some() && self.admit_event(k, chosen)? {
+            return Ok(Some(Turn::Perceived));
+        }
+        match chosen {
+            Some((chosen, rank)) => self.execute(k, chosen, rank).map(|()| Some(Turn::Executed)),
+            None => Ok(is_cut.then_some(Turn::Perceived)),
+        }
     }
 
     /// Steps 1 and 2, until nothing moves. Says whether it got there; if not, the feed has kept it waiting.
@@ -134,6 +153,7 @@ impl Agent {
             let moved = self.settle_round(k).map_err(|error| self.error(*error))?;
             self.perception.settled = !moved && !self.has_due();
         }
+        self.report_excused();
         Ok(true)
     }
 
@@ -199,16 +219,23 @@ impl Agent {
     }
 
     /// With nothing to execute: takes a record, or moves the clock.
-    fn wait(&mut self, k: &Knowledge, feed: &mut dyn Feed, until: Option<Micros>) -> Result<Turn, Error> {
-        let is_free = self.busy.is_none();
-        let next_record = match feed.peek() {
+    fn wait(
+        &mut self,
+        k: &Knowledge,
+        feed: &mut dyn Feed,
+        Horizon { until, paced, .. }: Horizon,
+    ) -> Result<Turn, Error> {
+        let (is_free, has_calls, upcoming) = (self.busy.is_none(), !self.calls.out.is_empty(), feed.peek());
+        let is_paced = paced || has_calls;
+        let next_record = match upcoming {
+            Upcoming::Pending if is_paced => None,
             Upcoming::Pending if is_free || feed.is_timed() => return Ok(Turn::Starved),
             Upcoming::Untimed if is_free => return self.take_next(k, feed).map(|()| Turn::Perceived),
             Upcoming::At(time) if time <= self.m.now => {
                 self.perception.opened = true;
                 return Ok(Turn::Perceived);
             }
-            Upcoming::End if is_free && self.perception.ended.is_none() => {
+            Upcoming::End if is_free && !has_calls && self.perception.ended.is_none() => {
                 self.perception.ended = Some(self.moment());
                 self.act_as(|_| Actor::Program);
                 return self
@@ -219,14 +246,19 @@ impl Agent {
             Upcoming::At(time) => Some(time),
             _ => None,
         };
-        let is_alive = until.is_some() || next_record.is_some() || !self.m.timers.only_ticks();
-        let Some(next) = self.m.timers.next_time().into_iter().chain(next_record).min().filter(|_| is_alive) else {
-            return Ok(Turn::Ended(Ending::Idle));
-        };
-        if until.is_some_and(|until| next > until) {
-            return Ok(Turn::Ended(Ending::Until));
-        }
-        self.move_clock(k, next).map(|()| Turn::Perceived).map_err(|error| self.error(*error))
+        let is_expecting = has_calls || (is_paced && upcoming == Upcoming::Pending);
+        let is_alive = is_expecting || until.is_some() || next_record.is_some() || !self.m.timers.only_ticks();
+        let next = self.m.timers.next_time().into_iter().chain(next_record).min().filter(|_| is_alive);
+        Ok(match (next, until.filter(|until| next.is_none_or(|next| next > *until))) {
+            (None, _) if !is_expecting => Turn::Ended(Ending::Idle),
+            (_, Some(until)) if is_paced && self.m.now < until => Turn::Waiting(Some(until)),
+            (_, Some(_)) => Turn::Ended(Ending::Until),
+            (Some(next), None) if !is_paced => {
+                self.move_clock(k, next).map_err(|error| self.error(*error))?;
+                Turn::Perceived
+            }
+            (next, None) => Turn::Waiting(next),
+        })
     }
 
     /// Whether `on every` has ticks to come, and no other timer is set.
@@ -275,13 +307,14 @@ impl Agent {
             Body::Effect(effect) => self.execute_effect(k, source, effect, request, counted),
             Body::Plan { .. } => self.execute_plan(k, source, waited, origin, counted),
         });
-        let context = |agent: &Self| {
-            [vec![agent.m.doing("running", source, agent.m.frame(source.slots))], agent.plan_context(k, request)]
-                .concat()
-        };
-        let done = done.map_err(|error| error.during(|| context(self)));
+        let done = done.map_err(|error| error.during(|| self.running_context(k, source, request)));
         self.m.leave(outer);
         done
+    }
+
+    #[cold]
+    fn running_context(&self, k: &Knowledge, source: &Source, request: Option<NodeKey>) -> Vec<String> {
+        [vec![self.m.doing("running", source, self.m.frame(source.slots))], self.plan_context(k, request)].concat()
     }
 
     /// The choice as the trace has it, while the action is still on the agenda.
@@ -307,19 +340,22 @@ impl Agent {
         request: Option<NodeKey>,
         counted: Vec<NodeKey>,
     ) -> Fallible<()> {
-        let takes =
-            source.takes.as_ref().map(|takes| takes.get(&mut self.m)).transpose()?.map_or(0, |takes| takes.as_int());
-        let flow = match effect(&mut self.m) {
-            Ok(flow) => flow,
+        let takes = source.takes.as_ref().map_or(Ok(0), |takes| takes.get(&mut self.m).map(Value::as_int));
+        let (takes, flow) = match takes.and_then(|takes| Ok((takes, effect(&mut self.m)?))) {
+            Ok(done) => done,
             Err(interruption) => {
                 self.m.undo();
-                let Interruption::Failure(_, reason) = *interruption else { return Err(interruption) };
+                let (reason, is_failure) = match *interruption {
+                    Interruption::Failure(_, reason) => (reason, true),
+                    _ => (self.excuse(interruption.during(|| self.running_context(k, source, request)))?, false),
+                };
                 self.trace(|_| Event::Failed { reason: reason.clone() });
                 self.inquire_after_failure(&reason);
                 self.count_over(&counted);
                 match request {
                     Some(step) => self.fail_alternative(k, step, reason)?,
-                    None => self.count_failure(source.action, reason),
+                    None if is_failure => self.count_failure(source.action, reason),
+                    None => {}
                 }
                 return Ok(());
             }

@@ -18,6 +18,11 @@ pub enum Datum {
 }
 
 impl Datum {
+    /// The value as its JSON would read.
+    pub fn of(value: &impl serde::Serialize) -> Result<Self, String> {
+        serde_json::to_value(value).and_then(Self::deserialize).map_err(|error| error.to_string())
+    }
+
     /// A number of seconds, as a time.
     pub fn seconds(&self) -> Option<Micros> {
         match self {

@@ -70,7 +70,7 @@ impl Agent {
         let knowledge = self.m.knowledge.clone();
         self.perception.settled = false;
         self.act_as(|_| Actor::Fact);
-        self.take(&knowledge, record)?;
+        self.take(&knowledge, record, false)?;
         self.collect_if_due(&knowledge);
         Ok(())
     }
@@ -78,13 +78,19 @@ impl Agent {
     /// Takes the record that the feed has announced.
     #[inline]
     pub(crate) fn take_next(&mut self, k: &Knowledge, feed: &mut dyn Feed) -> Result<(), Error> {
-        self.statistics.records += 1;
-        self.act_as(|agent| Actor::Record(agent.statistics.records));
-        self.take(k, feed.take(self.moment()))
+        let is_filtered = self.filter.is_some() && feed.is_timed();
+        self.take_input(k, feed.take(self.moment()), is_filtered)
     }
 
     #[inline]
-    fn take(&mut self, k: &Knowledge, Record { class: id, fields }: Record) -> Result<(), Error> {
+    pub(crate) fn take_input(&mut self, k: &Knowledge, record: Record, is_filtered: bool) -> Result<(), Error> {
+        self.statistics.records += 1;
+        self.act_as(|agent| Actor::Record(agent.statistics.records));
+        self.take(k, record, is_filtered)
+    }
+
+    #[inline]
+    fn take(&mut self, k: &Knowledge, Record { class: id, fields }: Record, is_filtered: bool) -> Result<(), Error> {
         let class = &k.program[id];
         let (mut offsets, mut values) = std::mem::take(&mut self.perception.fields);
         offsets.clear();
@@ -98,6 +104,7 @@ impl Agent {
         let span = class.span.unwrap_or_default();
         let done = match class.kind {
             ClassKind::Concept => self.m.add(id, &offsets, &values, span).map(drop),
+            _ if is_filtered => self.m.create(id, &offsets, &values, span).map(|event| self.hold_back(k, event)),
             _ => self.m.emit(id, &offsets, &values, None, span),
         };
         self.perception.fields = (offsets, values);
@@ -114,7 +121,7 @@ impl Agent {
 
 impl Machine {
     #[inline(always)]
-    fn decode(&mut self, k: &Knowledge, datum: &Datum, ty: &Type) -> Result<Value, String> {
+    pub fn decode(&mut self, k: &Knowledge, datum: &Datum, ty: &Type) -> Result<Value, String> {
         match (ty, datum) {
             (Type::Int, Datum::Int(int)) => Ok(Value::int(*int)),
             (Type::Number, Datum::Number(number)) if number.is_finite() => Ok(Value::number(*number)),

@@ -103,7 +103,9 @@ impl Agent {
             else {
                 continue;
             };
-            let holds = self.m.in_frame(frame, 0, |m| m.tracked(|m| until.query.holds(m)));
+            let holds = self.m.in_frame(frame, 0, |m| {
+                m.tracked(|m| until.query.holds(m).or_else(|error| m.excuse(error).map(|_| false)))
+            });
             if holds.map_err(|error| {
                 error.during(|| vec![format!("while testing the `until` of `{}`", self.m.show_with_fields(object))])
             })? {

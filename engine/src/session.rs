@@ -110,7 +110,10 @@ impl Session {
     }
 
     pub fn run(&mut self, command: &Command, feed: &mut dyn Feed) -> Result<Option<Mismatch>, Error> {
-        self.settle(feed)?;
+        // A stub must be in place before the plans make their first calls.
+        if !matches!(command.kind, CommandKind::Stub(_)) {
+            self.settle(feed)?;
+        }
         let difference = self.command(command, feed);
         Ok(self.gather(difference)?.map(|(expected, found)| Mismatch { span: command.span, expected, found }))
     }
@@ -136,7 +139,7 @@ impl Session {
                 Some(Horizon { until: amount(duration)?.map(|duration| deadline(now, duration)), ..Horizon::default() })
             }
             CommandKind::RunTo(time) => {
-                Some(Horizon { until: Some(self.evaluate(time)?.as_int()), cycles: None, pauses: true })
+                Some(Horizon { until: Some(self.evaluate(time)?.as_int()), pauses: true, ..Horizon::default() })
             }
             _ => None,
         })
@@ -164,6 +167,7 @@ impl Session {
                     .map(|rated| Rating(thousandths(rated.as_number())));
                 return self.agent.attempt(|agent, k| expect_action(agent, k, *expectation, sentence, rated));
             }
+            CommandKind::Stub(stub) => self.agent.calls.stub(&self.agent.m.knowledge, stub),
             CommandKind::ExpectPrinted(lines) => return self.expect_printed(lines),
         }
         Ok(None)

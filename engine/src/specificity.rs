@@ -51,7 +51,11 @@ pub fn specificity(
         Error::Run(error) => error.message,
         Error::Input(rejection) => rejection.message,
     };
-    let knowledge = Knowledge::new(inert(program), files.clone());
+    let mut natives = crate::Natives::default();
+    for function in program.functions.iter().filter(|function| function.native) {
+        natives.bind(&function.name, |_| Err::<(), _>("only a run can call a native function".into()));
+    }
+    let knowledge = Knowledge::new(inert(program), files.clone(), &natives);
     let mut agent = Agent::new(knowledge, Options { limits: LIMITS, ..Options::default() }).map_err(explain)?;
     for (terminal, sentence) in questions {
         agent.attempt(|agent, k| count(&mut agent.m, k, terminal, &sentence, examples, &mut found)).map_err(explain)?;

@@ -27,6 +27,21 @@ pub enum Event {
     Output {
         json: String,
     },
+    /// The host is to carry out an external action, and answer under this number. `arguments` is a JSON object.
+    Called {
+        call: u64,
+        action: String,
+        arguments: String,
+    },
+    /// The answer is no longer wanted.
+    Cancelled {
+        call: u64,
+    },
+    /// A run-time error that the run went on after.
+    Skipped {
+        place: String,
+        error: String,
+    },
     Executed(Box<Choice>),
     /// The effect that was running is undone.
     Failed {

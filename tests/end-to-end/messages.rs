@@ -97,7 +97,7 @@ fn no_prefix_or_scrambling_of_a_program_makes_the_checker_panic() {
             }
             accepted += checked
                 .program
-                .map(|program| opportune_engine::Knowledge::new(program, checked.sources))
+                .map(|program| opportune_engine::Knowledge::new(program, checked.sources, &opportune_stdlib::natives()))
                 .iter()
                 .count();
         }

@@ -74,7 +74,7 @@ pub fn compile_text(path: &Path, text: String, quiet: bool) -> Result<(Arc<Knowl
     checked.diagnostics.retain(|diagnostic| !quiet || diagnostic.is_error());
     project::report(&path.display().to_string(), &checked.diagnostics, &checked.sources);
     let (program, prompt) = checked.program.zip(prompt).ok_or(Stop::Reported)?;
-    Ok((Knowledge::new(program, checked.sources), prompt))
+    Ok((Knowledge::new(program, checked.sources, &opportune_stdlib::natives()), prompt))
 }
 
 pub fn read(path: &Path) -> Result<String, Stop> {

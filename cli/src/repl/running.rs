@@ -207,7 +207,7 @@ impl Repl<'_> {
             }
             self.show_entries()?;
             match onward.map_err(|error| self.report_undone(&error))? {
-                Onward::Turned(Turn::Starved) => {
+                Onward::Turned(Turn::Starved | Turn::Waiting(_)) => {
                     return self
                         .input
                         .iter()

@@ -77,6 +77,12 @@ const KEYWORDS: &[(&str, &str)] = &[
     ("once", "A changed field does not renew the action."),
     ("priority NUMBER", "Is added to the rating. A focus is worth up to 100."),
     ("takes TIME", "The agent is busy for this long after the effect."),
+    ("external", "The host carries the action out, as with `--tool`. The agent goes on meanwhile."),
+    ("native", "In place of a function's body: the host supplies the function."),
+    (
+        "stub ACTION = VALUE after TIME",
+        "Stands in for an external action. A block may `return` or `fail` in place of the value.",
+    ),
     ("immediate", "Runs before all other actions, even while the agent is busy."),
     ("effect { STATEMENTS }", "What the action does, atomically."),
     ("steps { STEPS }", "What the plan does, in order."),

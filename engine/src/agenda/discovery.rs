@@ -189,7 +189,13 @@ impl Agenda {
             let (patience, mut last) = (Cell::new(u32::MAX), None);
             let pauses = !whole && query.ordered && !query.single;
             let after = cursor.as_deref().map(|order| &order[..]);
-            let walk = Walk { backwards: k.program.ties_newest, after, stamp, patience: pauses.then_some(&patience) };
+            let walk = Walk {
+                backwards: k.program.ties_newest,
+                after,
+                stamp,
+                patience: pauses.then_some(&patience),
+                ..Walk::default()
+            };
             let paused = m.in_frame(&[], source.slots, |m| {
                 m.set_slot(*slot, object.into());
                 query.solve(m, walk, &mut |m| {

@@ -103,12 +103,46 @@ impl Agenda {
             return Ok(false);
         }
         if self.lanes[number].has_undiscovered() && !self.is_lazy(source) {
-            self.drain(m, k, source)?;
+            self.discover_all(m, k, source)?;
         }
         if !self.lanes[number].unrated.is_empty() {
+            m.grant_stride();
             self.rate_unrated(m, k, source)?;
         }
         Ok(true)
+    }
+
+    /// Under a budget, each seed's bindings are rated before the next is looked at, so that there is a best so far.
+    fn discover_all(&mut self, m: &mut Machine, k: &Knowledge, source: &Source) -> Fallible<()> {
+        if !m.is_budgeted() {
+            return self.drain(m, k, source);
+        }
+        self.drain_revivals(m, k, source)?;
+        m.grant_stride();
+        while !self.lanes[source.lane as usize].seeds.is_empty() && !m.is_out_of_time(source) {
+            self.advance_seed(m, k, source, 0, true)?;
+            self.rate_unrated(m, k, source)?;
+        }
+        Ok(())
+    }
+
+    /// Has every lane looked at again before the next choice.
+    pub fn rank_anew(&mut self) {
+        self.epoch = 0;
+    }
+
+    /// Orders the stirred lanes so that the one which could hold the best is prepared first.
+    fn put_promising_first(&mut self, m: &mut Machine, k: &Knowledge, tier: usize) -> Fallible<()> {
+        for number in self.tiers[tier].stirred.clone() {
+            if self.lanes[number as usize].epoch != m.focus_epoch {
+                self.profile(m, k, &k.sources[number as usize])?;
+            }
+        }
+        self.tiers[tier].stirred.sort_by_key(|number| {
+            let lane = &self.lanes[*number as usize];
+            (lane.profile.promise(lane.heap.peek().map(|entry| entry.rating)), !number)
+        });
+        Ok(())
     }
 
     fn profile(&mut self, m: &mut Machine, k: &Knowledge, source: &Source) -> Fallible<()> {
@@ -144,13 +178,22 @@ impl Agenda {
         let number = source.lane as usize;
         let must_watch = source.standing().is_some() && !self.is_lazy(source);
         // A row leaves the list only once it is rated, so that an error loses none.
-        while let Some(&key) = self.lanes[number].unrated.last() {
+        while let Some(&key) = self.lanes[number].unrated.last().filter(|_| !m.is_out_of_time(source)) {
             if let Some(row) = self.rows.get(key).filter(|row| row.state == State::Pending) {
                 if must_watch && !row.watched && !self.check(m, source, key, true)? {
                     self.discard(m, source, key);
-                } else if let Some(rating) = self.rate(m, k, source, key)? {
-                    let entry = self.entry(m, k, source, key, rating);
-                    self.push(source, entry);
+                } else {
+                    match self.rate(m, k, source, key) {
+                        Ok(Some(rating)) => {
+                            let entry = self.entry(m, k, source, key, rating);
+                            self.push(source, entry);
+                        }
+                        Ok(None) => {}
+                        Err(error) => {
+                            m.excuse(error)?;
+                            self.spend(m, source, key, true);
+                        }
+                    }
                 }
             }
             self.lanes[number].unrated.pop();
@@ -198,14 +241,17 @@ impl Agenda {
         if self.lanes[number].rescan || !self.lanes[number].revivals.is_empty() {
             self.drain_revivals(m, k, source)?;
         }
+        m.grant_stride();
         loop {
             if !self.lanes[number].unrated.is_empty() {
                 self.rate_unrated(m, k, source)?;
             }
             let top = self.lanes[number].heap.peek().map(|entry| (entry.row, entry.revision));
-            if top.is_some_and(|(key, revision)| self.rows.get(key).is_none_or(|row| row.revision != revision)) {
+            if top.is_some_and(|(key, revision)| {
+                self.rows.get(key).is_none_or(|row| row.revision != revision || row.queued)
+            }) {
                 self.lanes[number].heap.pop();
-            } else if let Some(seed) = self.threatening_seed(k, number) {
+            } else if let Some(seed) = self.threatening_seed(k, number).filter(|_| !m.is_out_of_time(source)) {
                 self.advance_seed(m, k, source, seed, false)?;
             } else if let Some((key, _)) = top {
                 if self.is_possible(m, k, key)? && !self.rows[key].queued {
@@ -372,6 +418,9 @@ impl Agenda {
 
     #[inline]
     fn rank_stirred(&mut self, m: &mut Machine, k: &Knowledge, tier: usize) -> Fallible<()> {
+        if m.is_budgeted() {
+            self.put_promising_first(m, k, tier)?;
+        }
         while let Some(&number) = self.tiers[tier].stirred.last() {
             let source = &k.sources[number as usize];
             let open = !self.lanes[number as usize].is_empty() && self.prepare(m, k, source)?;

@@ -93,7 +93,10 @@ impl Agenda {
             let duration = duration.map_err(|error| error.during(|| vec![m.doing("timing", source, &row.frame)]))?;
             Ok(duration.map(|duration| deadline(m.now, duration.as_int())))
         };
-        let (ripe, expired) = (due(&source.after)?, due(&source.expires)?);
+        let (ripe, expired) = match due(&source.after).and_then(|ripe| Ok((ripe, due(&source.expires)?))) {
+            Ok(times) => times,
+            Err(error) => m.excuse(error).map(|_| (None, Some(m.now)))?,
+        };
         let ripening = ripe.filter(|&ripe| ripe > m.now).map(|ripe| m.timers.set(ripe, Timer::Ripening(key)));
         let expiry = expired.map(|expired| m.timers.set(expired, Timer::Expiry(key)));
         row.timing = Some(Box::new(Timing { ripening, expiry }));

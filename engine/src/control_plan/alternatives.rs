@@ -138,7 +138,7 @@ impl RequestSite {
     ) -> Fallible<Ranking> {
         for candidate in &self.candidates {
             let source = &k.sources[candidate.lane as usize];
-            let mut consider = |m: &mut Machine| {
+            let mut consider = |m: &mut Machine| -> Fallible<bool> {
                 let matched = goal.rate(m, k, source.action)?;
                 if !matched.fits || excluded(source, m.frame(source.slots)) {
                     return Ok(false);
@@ -168,7 +168,7 @@ impl RequestSite {
                     .given
                     .iter()
                     .for_each(|(slot, phrase)| m.set_slot(*slot, goal.phrases[*phrase].value.unwrap_or(Value::NONE)));
-                candidate.bindings.search(m, &mut consider)
+                candidate.bindings.search(m, &mut |m| consider(m).or_else(|error| m.excuse(error).map(|_| false)))
             })?;
         }
         Ok(ranking)

@@ -100,7 +100,18 @@ impl Agent {
             );
         }
         let parent = above.map_or(Value::NONE, |above| above.adoption.decision.into());
-        let adoption = self.m.adopt(k, source, parent, waited, origin)?;
+        let adoption = match self.m.adopt(k, source, parent, waited, origin) {
+            Ok(adoption) => adoption,
+            Err(error) => {
+                let reason = self.excuse(error)?;
+                self.count_over(&counted);
+                return match origin {
+                    Origin::Request(step) => self.fail_alternative(k, step, reason),
+                    Origin::Row(row) => self.agenda.release(&mut self.m, k, row),
+                    _ => Ok(()),
+                };
+            }
+        };
         let key = self.install(k, adoption);
         self.plans.running_mut(key).counted = counted;
         self.commit_as(k, true)
@@ -164,7 +175,7 @@ impl Agent {
             match self.transact(k, |m| m.in_frame(&running.adoption.frame, 0, finally)).map_err(|error| *error) {
                 Ok(_) => {}
                 Err(Interruption::Failure(_, reason)) => self.count_failure(source.action, reason),
-                Err(error) => return Err(Box::new(error).during(|| self.plan_context(k, Some(key)))),
+                Err(error) => _ = self.excuse(Box::new(error).during(|| self.plan_context(k, Some(key))))?,
             }
         }
         self.count_over(&running.counted);

@@ -3,6 +3,7 @@
 //! A step is visited only when something that it waits for has changed, so a cycle costs what moved in it.
 
 mod alternatives;
+mod call;
 mod decision;
 mod enabling;
 mod events;
@@ -14,6 +15,7 @@ mod steps;
 mod view;
 
 pub use alternatives::RequestSite;
+pub use call::Calls;
 pub use decision::{Adoption, Origin};
 
 use crate::dependency::{Subscription, Ticket, Watcher};
@@ -82,6 +84,7 @@ enum State {
     Wait(TimerKey),
     Focus(Box<Focusing>),
     Do(Box<Request>),
+    Awaiting(Box<call::Awaiting>),
 }
 
 #[derive(Clone, Default)]
@@ -249,6 +252,11 @@ impl ControlPlan {
                 State::Focus(focusing) => out.extend(focusing.goal.values().chain([focusing.decision.into()])),
                 State::Intended(goal) => out.extend(goal.values()),
                 State::Do(request) => request.values(out),
+                State::Awaiting(awaiting) => {
+                    if let Some(Outcome::Returned(result)) = &awaiting.outcome {
+                        out.extend(result)
+                    }
+                }
                 _ => {}
             }
         }

@@ -91,6 +91,11 @@ impl ControlPlan {
                 State::Intended(goal) => move_goal(goal, mover),
                 State::For { matches, .. } => matches.values = mover.values(&matches.values),
                 State::Parallel(branches) => branches.taken.renumber(moved),
+                State::Awaiting(awaiting) => {
+                    if let Some(Outcome::Returned(Some(result))) = &mut awaiting.outcome {
+                        *result = mover.value(*result)
+                    }
+                }
                 State::Focus(focusing) => {
                     move_goal(&mut focusing.goal, mover);
                     (focusing.decision, focusing.witness) = (mover.value(focusing.decision.into()).as_object(), None);

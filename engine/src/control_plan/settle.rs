@@ -6,7 +6,7 @@ use crate::agent::Agent;
 use crate::error::{Fallible, Interruption};
 use crate::executor::Machine;
 use crate::explain::Actor;
-use crate::knowledge::{Knowledge, Step};
+use crate::knowledge::{Knowledge, Step, StepKind};
 use opportune_lang::ir::Seconds;
 
 /// Where a visit left a step.
@@ -86,7 +86,10 @@ impl Agent {
         let progress = match progress.map_err(|error| *error) {
             Ok(progress) => progress,
             Err(Interruption::Failure(_, reason)) => Progress::Ended(Outcome::Failed(reason)),
-            Err(error) => return Err(Box::new(error).during(|| self.plan_context(k, Some(key)))),
+            Err(error) => {
+                let error = Box::new(error).during(|| self.plan_context(k, Some(key)));
+                Progress::Ended(Outcome::Failed(self.excuse(error)?))
+            }
         };
         match progress {
             // The step of a stopped focus fails; what becomes of a stopped plan is up to what is above it.
@@ -166,6 +169,7 @@ impl Agent {
                 self.end_request(key)
             }
             State::Parallel(_) => self.plans.join_taken(key),
+            State::Awaiting(awaiting) => self.stop_awaiting(awaiting.party),
             _ => {}
         }
         if self.plans.nodes[key].running.is_some() {
@@ -208,6 +212,9 @@ impl Agent {
             let what = match &node.state {
                 _ if suspended => "was suspended by its `needs`".into(),
                 State::Unstarted => "had not begun".into(),
+                State::Awaiting(_) if matches!(self.step_of(k, key).kind, StepKind::Call) => {
+                    "was waiting for its result".into()
+                }
                 State::Wait(timer) => format!("was waiting until {}s", Seconds(timer.time)),
                 _ => format!("was at `{}`", k.files.quote(span)),
             };

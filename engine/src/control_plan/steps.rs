@@ -56,6 +56,7 @@ impl Agent {
             }),
             StepKind::Enablers => Ok(Progress::Running),
             StepKind::Do { .. } => self.advance_request(k, key),
+            StepKind::Call => Ok(self.awaited_outcome(key)),
             StepKind::If { .. } => self.visit_child(k, key),
             StepKind::Try { reason, fallback, .. } => self.advance_try(k, key, *reason, *fallback),
             StepKind::Sequence(steps) => self.repeat(k, key, |agent| Ok(agent.next_in_sequence(k, key, steps))),
@@ -75,6 +76,7 @@ impl Agent {
                 self.plans.enabling.insert(key);
                 State::Started
             }
+            StepKind::Call => State::Awaiting(Box::new(self.begin_call(k, key)?)),
             StepKind::Wait(duration) => {
                 let duration = self.transact(k, |m| duration.get(m))?.as_int();
                 State::Wait(self.m.timers.set(deadline(self.m.now, duration), Timer::Step(key)))

@@ -3,6 +3,7 @@
 use super::{Flow, Machine, Operand, Statement};
 use crate::error::{Fallible, Interruption, fault};
 use crate::knowledge::Compiler;
+use crate::native::{Arguments, Native, Natives};
 use crate::value::Value;
 use opportune_lang::Span;
 use opportune_lang::ir::{self, ConjunctKind, ExprKind, FunctionId, Node};
@@ -32,8 +33,29 @@ struct Remembered {
     result: Value,
 }
 
+fn native_body(function: &ir::Function, native: Native) -> Statement {
+    let ir::Function { name, span, parameters, result, .. } = function.clone();
+    Box::new(move |m| {
+        let knowledge = m.knowledge.clone();
+        let given = native(Arguments { machine: m, values: m.frame(parameters.len() as u32) });
+        match given.and_then(|datum| {
+            m.decode(&knowledge, &datum, &result).map_err(|problem| format!("in its result, {problem}"))
+        }) {
+            Ok(value) => Ok(Flow::Return(Some(value))),
+            Err(problem) => fault(span, format!("`{name}`: {problem}")),
+        }
+    })
+}
+
 impl Compiler<'_> {
-    pub fn function(&mut self, function: &ir::Function) -> Function {
+    pub fn function(&mut self, function: &ir::Function, natives: &Natives) -> Function {
+        if let Some(native) = natives.get(&function.name).filter(|_| function.native) {
+            return Function {
+                body: native_body(function, native.clone()),
+                slots: function.body.slots,
+                memoised: true,
+            };
+        }
         let costly = Node::Statements(&function.body.code).any(|node| match node {
             Node::Conjunct(conjunct) => matches!(conjunct.kind, ConjunctKind::Match { .. }),
             Node::Expr(expr) => matches!(expr.kind, ExprKind::Call(..)),

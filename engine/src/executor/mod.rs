@@ -13,9 +13,11 @@ pub use call::Function;
 pub use statement::{Flow, Statement};
 pub use transaction::{Deed, Lifetime, Transaction, Until};
 
+use crate::agent::Options;
 use crate::blackboard::{Blackboard, Place};
+use crate::budget::Budget;
 use crate::dependency::{Reads, Subscription, Subscriptions, Topic};
-use crate::error::{Fallible, Limits, fault};
+use crate::error::{Fallible, Interruption, Limits, RunError, fault};
 use crate::heap::Heap;
 use crate::knowledge::Knowledge;
 use crate::scheduler::Focus;
@@ -32,6 +34,10 @@ use std::sync::Arc;
 pub struct Machine {
     pub knowledge: Arc<Knowledge>,
     pub limits: Limits,
+    pub keep_going: bool,
+    /// The errors that the run has gone on after, until they are reported.
+    pub excused: Vec<RunError>,
+    pub budget: Option<Box<Budget>>,
     pub board: Blackboard,
     pub heap: Heap,
     pub transaction: Transaction,
@@ -103,9 +109,12 @@ impl Formula {
 }
 
 impl Machine {
-    pub fn new(knowledge: Arc<Knowledge>, limits: Limits, seed: u64) -> Self {
+    pub fn new(knowledge: Arc<Knowledge>, Options { limits, seed, keep_going, .. }: Options) -> Self {
         Self {
             limits,
+            keep_going,
+            excused: Vec::new(),
+            budget: None,
             board: Blackboard::new(&knowledge.program),
             heap: knowledge.constants.clone(),
             transaction: Transaction::default(),
@@ -184,6 +193,7 @@ impl Machine {
     pub fn continue_from(&mut self, old: &Machine) {
         (self.now, self.stamp, self.random, self.rationale) =
             (old.now, old.stamp, old.random.clone(), old.rationale.clone());
+        (self.keep_going, self.budget) = (old.keep_going, old.budget.clone());
         self.subscriptions.skip_tickets_of(&old.subscriptions);
     }
 
@@ -277,6 +287,15 @@ impl Machine {
         if self.reads.tracking {
             self.reads.topics.push(topic);
         }
+    }
+
+    /// Goes on after a run-time error if the run is to, and gives its message.
+    #[cold]
+    pub fn excuse(&mut self, error: Box<Interruption>) -> Fallible<String> {
+        if !self.keep_going {
+            return Err(error);
+        }
+        Ok(self.excused.push_mut(error.into_error()).message.clone())
     }
 
     /// Counts a round of a `while`.

@@ -61,7 +61,7 @@ impl Machine {
         });
     }
 
-    fn record(&self, record: Value) -> (&Class, impl Iterator<Item = (&Member, Value)>) {
+    pub fn record(&self, record: Value) -> (&Class, impl Iterator<Item = (&Member, Value)>) {
         let (program, cells) = (&self.knowledge.program, self.heap.list(record));
         let class = &program[ClassId(cells[0].bits as u32)];
         (class, class.members.iter().map(|member| (member, cells[1 + program[member.field].offset as usize])))
@@ -93,15 +93,30 @@ impl Machine {
     pub fn record_json(&self, event: Object) -> String {
         let mut json = String::from("{\"concept\":");
         write_json_text(&self.knowledge.program[self.board.store.class(event)].name, &mut json);
-        for field in self.members(event) {
+        for (member, value) in self.members(event) {
             json.push(',');
-            self.write_json_field(field, &mut json);
+            self.write_json_field(&member.name, value, &mut json);
         }
         json + "}"
     }
 
-    fn write_json_field(&self, (member, value): (&Member, Value), out: &mut String) {
-        write_json_text(&member.name, out);
+    /// The parameters in the current frame, as a JSON object.
+    pub fn parameters_json(&self, action: ActionId) -> String {
+        let (mut json, parameters) = (String::new(), &self.knowledge.program[action].parameters);
+        joined(&mut json, ["{", ",", "}"], parameters.iter().zip(0..), |(parameter, slot), out| {
+            self.write_json_field(&parameter.name[1..], self.slot(slot), out)
+        });
+        json
+    }
+
+    /// The single key of an object that has no name, by which the outside knows it.
+    pub fn identifying_key(&self, object: Object) -> Option<Value> {
+        let mut keys = self.members(object).filter(|(member, _)| member.role == Role::Key);
+        keys.next().filter(|_| keys.next().is_none() && self.knowledge.named(object).is_none()).map(|(_, key)| key)
+    }
+
+    fn write_json_field(&self, name: &str, value: Value, out: &mut String) {
+        write_json_text(name, out);
         out.push(':');
         match &self.calendar {
             Some(calendar) if value.kind == Kind::Time && calendar.fields.iter().any(|name| *name == member.name) => {
@@ -119,16 +134,13 @@ impl Machine {
             Kind::List => joined(out, ["[", ",", "]"], self.heap.list(value).iter(), |element, out| {
                 self.write_json(*element, out)
             }),
-            Kind::Record => {
-                joined(out, ["{", ",", "}"], self.record(value).1, |field, out| self.write_json_field(field, out))
-            }
-            Kind::Object => {
-                let mut keys = self.members(value.as_object()).filter(|(member, _)| member.role == Role::Key);
-                match (self.knowledge.named(value.as_object()), keys.next(), keys.next()) {
-                    (None, Some((_, key)), None) => opportune_lang::with_stack(|| self.write_json(key, out)),
-                    _ => write_json_text(&self.show(value), out),
-                }
-            }
+            Kind::Record => joined(out, ["{", ",", "}"], self.record(value).1, |(member, value), out| {
+                self.write_json_field(&member.name, value, out)
+            }),
+            Kind::Object => match self.identifying_key(value.as_object()) {
+                Some(key) => opportune_lang::with_stack(|| self.write_json(key, out)),
+                None => write_json_text(&self.show(value), out),
+            },
             Kind::Int | Kind::Whole | Kind::Real | Kind::Bool => self.write(value, out),
         }
     }

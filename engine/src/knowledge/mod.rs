@@ -14,6 +14,7 @@ use crate::blackboard::{HEADER, IndexShape, Place};
 use crate::dependency::{Reads, Volatility};
 use crate::executor::{Formula, Function, Operand, Statement};
 use crate::heap::Heap;
+use crate::native::Natives;
 use crate::prefetch::Footprint;
 use crate::value::{Object, Value};
 use foldhash::HashMap;
@@ -27,6 +28,8 @@ pub struct Knowledge {
     pub files: Sources,
     pub(crate) classes: Vec<Class>,
     pub(crate) functions: Vec<Function>,
+    /// The first native function that the host has not supplied.
+    pub(crate) unbound_native: Option<usize>,
     /// By modifier, then by definition.
     pub(crate) modifiers: Vec<Vec<Formula>>,
     /// The knowledge sources. Each has the agenda's lane of its own number.
@@ -128,7 +131,7 @@ impl Compiler<'_> {
 }
 
 impl Knowledge {
-    pub fn new(program: Program, files: Sources) -> Arc<Self> {
+    pub fn new(program: Program, files: Sources, natives: &Natives) -> Arc<Self> {
         let (layout, (reads, uses_rationale)) = (Layout::new(&program), survey(&program));
         let (mut constants, mut listeners, mut steps) = (Heap::default(), Listeners::new(&program), Vec::new());
         let mut compiler = Compiler {
@@ -140,7 +143,8 @@ impl Knowledge {
             constants: Constants::Open(&mut constants),
         };
         let mut classes: Vec<Class> = program.classes.iter().map(|class| compiler.class(class)).collect();
-        let functions = program.functions.iter().map(|function| compiler.function(function)).collect();
+        let functions = program.functions.iter().map(|function| compiler.function(function, natives)).collect();
+        let unbound_native = program.functions.iter().position(|own| own.native && natives.get(&own.name).is_none());
         let definitions =
             |modifier: &ir::Modifier| modifier.definitions.iter().map(|d| compiler.formula(&d.value)).collect();
         let modifiers = program.modifiers.iter().map(definitions).collect();
@@ -169,6 +173,7 @@ impl Knowledge {
             files,
             classes,
             functions,
+            unbound_native,
             modifiers,
             sources,
             footprints,
@@ -181,6 +186,14 @@ impl Knowledge {
             layout,
             objects_by_name,
         })
+    }
+
+    pub(crate) fn require_natives(&self) -> crate::error::Fallible<()> {
+        let Some(function) = self.unbound_native.map(|index| &self.program.functions[index]) else { return Ok(()) };
+        crate::error::fault(
+            function.span,
+            format!("`{}` is native, but the host supplies no function of that name", function.name),
+        )
     }
 
     /// A compiler for code that comes after the program, such as a test's.

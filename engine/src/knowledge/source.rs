@@ -205,7 +205,7 @@ impl Compiler<'_> {
         let trigger = match &source.trigger {
             ir::Trigger::State => {
                 let mut standing = self.standing(lane, when, &rest, listeners);
-                standing.gate = (!gate.is_empty()).then(|| self.plan(gate, &[], &Assumptions::default()));
+                standing.gate = (!gate.is_empty()).then(|| self.plan(gate, &[], &distinct));
                 standing.routes = self.routes(lane, &rest, &when.binds, &standing.matched, &mut slots, listeners);
                 standing.residue = self.residue(when, &standing);
                 Trigger::State(Box::new(standing))
@@ -348,7 +348,7 @@ impl Compiler<'_> {
         let binds = |conjunct: &Conjunct| matches!(conjunct.kind, ConjunctKind::Let { .. } | ConjunctKind::Each { .. });
         let tests = when.conjuncts.iter().filter(|conjunct| matches!(conjunct.kind, ConjunctKind::Test(_)));
         let is_simple = standing.aliases.is_empty() && !when.conjuncts.iter().any(binds);
-        is_simple.then(|| self.plan(tests, &[], &Assumptions::default()))
+        is_simple.then(|| self.plan(tests, &[], &Assumptions { distinct: true, ..Assumptions::default() }))
     }
 
     /// Finds the fields that the `when` names, and what it names them on.

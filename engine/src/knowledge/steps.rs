@@ -42,6 +42,7 @@ pub enum StepKind {
     Focus { sentence: Sentence, only: bool, times: Option<Operand>, until_done: bool },
     Enablers,
     Do { site: RequestSite, result: Option<Slot>, reconsider: Option<Operand> },
+    Call,
     Wait(Operand),
     WaitUntil(Query),
     WaitFor(WaitFor),
@@ -173,7 +174,7 @@ impl PlanCompiler<'_, '_> {
         use ir::StepKind as Checked;
         let through = |last: Option<Span>| step.span.to(last.unwrap_or(step.span));
         match &step.kind {
-            Checked::Statement(_) | Checked::Enablers => step.span,
+            Checked::Statement(_) | Checked::Enablers | Checked::Call => step.span,
             Checked::Focus { sentence, .. } | Checked::Do { sentence, .. } => through(Some(sentence.span)),
             Checked::Wait(duration) => through(Some(duration.span)),
             Checked::WaitUntil(condition)
@@ -209,6 +210,7 @@ impl PlanCompiler<'_, '_> {
                 reconsider: c.optional(reconsider),
             },
             Checked::Enablers => StepKind::Enablers,
+            Checked::Call => StepKind::Call,
             Checked::Wait(duration) => StepKind::Wait(c.definite_duration(duration)),
             Checked::WaitUntil(condition) => StepKind::WaitUntil(c.query(condition)),
             Checked::WaitFor { class, event, pattern, in_while } => {

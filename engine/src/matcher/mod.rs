@@ -33,6 +33,8 @@ pub struct Query {
     pub ordered: bool,
     /// It has at most one match.
     pub single: bool,
+    /// It finds an action's bindings, so an error in it concerns just one of them.
+    excusable: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -122,6 +124,8 @@ pub struct Walk<'a> {
     pub stamp: u64,
     /// How many more candidates to try before stopping as if the sink had.
     pub patience: Option<&'a Cell<u32>>,
+    /// As the query is.
+    pub excusable: bool,
 }
 
 /// The matches of a condition as they were at one moment.

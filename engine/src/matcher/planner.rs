@@ -114,6 +114,7 @@ impl Compiler<'_> {
             binds: binds.to_vec(),
             ordered: true,
             single: true,
+            excusable: assumptions.distinct || assumptions.subject.is_some(),
         };
         while !planner.pending.is_empty() {
             let next = if effects { 0 } else { planner.choose(self.program) };

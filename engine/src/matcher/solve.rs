@@ -7,18 +7,29 @@ use crate::executor::Machine;
 use crate::value::{Object, Value};
 use std::ops::Range;
 
+/// The value; or after an error that the run is to go on after, no match.
+macro_rules! or_no_match {
+    ($result:expr, $m:ident, $walk:ident) => {
+        match $result {
+            Ok(value) => value,
+            Err(error) if $walk.excusable => return $m.excuse(error).map(|_| false),
+            Err(error) => return Err(error),
+        }
+    };
+}
+
 impl Query {
     /// Gives the sink each match, and says whether it stopped.
     #[inline]
     pub fn solve(&self, m: &mut Machine, walk: Walk, sink: &mut Sink) -> Fallible<bool> {
-        run(&self.operations, m, &walk, sink)
+        run(&self.operations, m, &Walk { excusable: self.excusable, ..walk }, sink)
     }
 }
 
 fn run(operations: &[Operation], m: &mut Machine, walk: &Walk, sink: &mut Sink) -> Fallible<bool> {
     for (index, operation) in operations.iter().enumerate() {
         let holds = match operation {
-            Operation::Test(test) => test.get(m)?.is_true(),
+            Operation::Test(test) => or_no_match!(test.get(m), m, walk).is_true(),
             Operation::LookUp { probe, wanted } => probe.finds_any(m)? == *wanted,
             Operation::Given(pattern) => match m.slot(pattern.object).object() {
                 Some(object) => (!pattern.must_be_live || m.is_present(object)) && pattern.fits(m, object, walk)?,
@@ -30,7 +41,7 @@ fn run(operations: &[Operation], m: &mut Machine, walk: &Walk, sink: &mut Sink) 
                 found => return scan(found, probe, pattern, *level, &operations[index + 1..], m, walk, sink),
             },
             Operation::Let { slot, value, known, keeps_none } => {
-                let value = value.get(m)?;
+                let value = or_no_match!(value.get(m), m, walk);
                 (*keeps_none || !value.is_none()) && unify(m, *slot, value, *known)
             }
             Operation::Narrow { slot, class: Some(class) } => m.is_instance(m.slot(*slot), *class),
@@ -155,13 +166,13 @@ impl Each {
     fn run(&self, rest: &[Operation], m: &mut Machine, walk: &Walk, sink: &mut Sink) -> Fallible<bool> {
         let (list, from, length) = match &self.elements {
             Elements::List(list) => {
-                let list = list.get(m).map(|list| m.heap.list(list).clone())?;
+                let list = or_no_match!(list.get(m).map(|list| m.heap.list(list).clone()), m, walk);
                 let length = list.len();
                 (Some(list), 0, length)
             }
             Elements::Range(from, to, span) => {
-                let (from, to) = (from.get(m)?, to.get(m)?);
-                (None, from.as_int(), m.range_length(from, to, *span)?)
+                let (from, to) = (or_no_match!(from.get(m), m, walk), or_no_match!(to.get(m), m, walk));
+                (None, from.as_int(), or_no_match!(m.range_length(from, to, *span), m, walk))
             }
         };
         let mut indexes = walk.remaining(self.level, length as u64);

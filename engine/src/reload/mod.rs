@@ -32,6 +32,7 @@ impl Agent {
     /// This agent under another program, with notes on what could not stay as it was.
     pub fn reloaded(&self, knowledge: Arc<Knowledge>) -> Result<(Agent, Vec<String>), Refusal> {
         let (mut old, k) = (self.clone(), &*knowledge);
+        k.require_natives().map_err(|error| Refusal::New(self.error(*error)))?;
         let mapping = Mapping::new(self.knowledge(), k);
         old.act_as(|_| Actor::Program);
         let (mut notes, restarts) = old.attempt(|old, k| old.stop_changed_plans(k, &mapping)).map_err(Refusal::Old)?;
@@ -92,7 +93,9 @@ impl Agent {
             Timer::Removal(object) => mover.required(object).map(Timer::Removal),
             other => Some(other),
         });
+        self.filter = old.filter.as_ref().map(|filter| filter.moved(&mut mover));
         let (fresh, moved) = mover.finish()?;
+        self.calls = old.calls.without_stubs();
         self.m.timers = timers;
         self.m.enter(&frame, 0);
         self.chronicle = old
@@ -102,7 +105,12 @@ impl Agent {
         (self.busy, self.halted, self.perception) = (old.busy.clone(), old.halted, old.perception.clone());
         self.perception.settled = false;
         let executions = std::mem::take(&mut self.statistics.executions);
-        self.statistics = crate::Statistics { executions, failures: Default::default(), ..old.statistics.clone() };
+        self.statistics = crate::Statistics {
+            executions,
+            failures: Default::default(),
+            shed: Default::default(),
+            ..old.statistics.clone()
+        };
         self.entries = old.entries.clone();
         self.publish_all_focuses(old.m.focuses.iter().map(|focus| focus.node));
         Ok(fresh)

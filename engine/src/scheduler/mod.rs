@@ -157,7 +157,7 @@ impl Agent {
     /// What would run if the action that was just taken off the agenda had not been there.
     pub(crate) fn runner_up(&mut self, k: &Knowledge, chosen: (bool, Rank)) -> Option<Rival> {
         // The run itself may never come upon an error in a rival, so looking must not stop it.
-        let (possible, rank) = self.choose(k).ok()??;
+        let (possible, rank) = self.choose_in_time_left(k).ok()??;
         let (source, frame) = self.binding(k, possible);
         Some(Rival {
             sentence: self.m.show_action(source.action, frame),

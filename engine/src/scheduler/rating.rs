@@ -131,6 +131,16 @@ impl Profile {
         let shared = shared.unwrap_or(0).saturating_add(enabling(m, k, source.action, None));
         Self { shared: shared.saturating_add(uniform.unwrap_or(0)), variation }
     }
+
+    /// A guess at the best rating of the source's bindings. A priority that varies is judged by the best one `seen`.
+    pub fn promise(&self, seen: Option<i64>) -> i64 {
+        let matches = thousandths(self.variation.focuses.iter().map(|focus| 100.0 * focus.weight.max(0.0)).sum());
+        self.shared.saturating_add(if self.variation.priority {
+            matches.max(seen.unwrap_or(i64::MAX))
+        } else {
+            matches
+        })
+    }
 }
 
 impl Variation {

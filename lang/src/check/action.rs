@@ -43,11 +43,12 @@ impl Checker {
     /// Enters an action in the table. Its class must be the next to be made.
     pub(super) fn new_action(&mut self, action: &ast::Action) -> ActionId {
         let has_effect = action.clauses.iter().any(|clause| matches!(clause.kind, ClauseKind::Effect(_)));
+        let external = action.clauses.iter().any(|clause| matches!(clause.kind, ClauseKind::External));
         self.program.actions.push(Action {
             name: action.name.text.clone(),
             span: action.name.span,
             class: ClassId(self.program.classes.len() as u32),
-            kind: match (action.is_plan, has_effect) {
+            kind: match (action.is_plan || external, has_effect) {
                 (true, _) => ActionKind::Plan,
                 (false, true) => ActionKind::Effect,
                 (false, false) => ActionKind::Class,
@@ -57,6 +58,7 @@ impl Checker {
             result: Type::Nothing,
             immediate: false,
             once: false,
+            external,
             sources: Vec::new(),
         });
         ActionId(self.program.actions.len() as u32 - 1)
@@ -118,10 +120,13 @@ impl Checker {
     }
 
     fn check_own_clauses(&mut self, id: ActionId, written: &ast::Action, broken: bool) {
-        let kind = self.program[id].kind;
+        let Action { kind, external, .. } = self.program[id];
         for (index, clause) in written.clauses.iter().enumerate() {
             let (word, span) = (&clause.keyword.text, clause.keyword.span);
-            if kind == ActionKind::Plan && is_for_effects(clause) {
+            if external && (is_for_effects(clause) || matches!(clause.kind, ClauseKind::Steps(_))) {
+                self.error(span, format!("an external action has no `{word}`"))
+                    .help("the host does the work, while the agent goes on");
+            } else if kind == ActionKind::Plan && is_for_effects(clause) {
                 self.error(span, format!("a plan has no `{word}`")).help("its `steps` do the work and take the time");
             } else if is_for_plans(clause)
                 && kind != ActionKind::Plan
@@ -138,7 +143,11 @@ impl Checker {
                 self.error(span, format!("`{word}` is given twice")).note(first.keyword.span, "first given here");
             }
         }
-        if kind == ActionKind::Plan && !broken && written.clauses.iter().all(|clause| clause.keyword.text != "steps") {
+        if kind == ActionKind::Plan
+            && !external
+            && !broken
+            && written.clauses.iter().all(|clause| clause.keyword.text != "steps")
+        {
             self.error(written.name.span, format!("the plan `{}` has no `steps`", written.name.text))
                 .help("a class of plans is declared as an `action` with no effect");
         }
@@ -322,6 +331,7 @@ impl Checker {
                     self.scope.result = Some((name.clone(), result.clone()));
                     root = self.sequence(block);
                 }
+                ClauseKind::External => root = Step { kind: StepKind::Call, guards: None, span: clause.span },
                 ClauseKind::Finally(block) => {
                     self.scope.result = Some(("finally".into(), Type::Nothing));
                     finally = self.block(block);
@@ -330,7 +340,8 @@ impl Checker {
             }
         }
         if is_plan {
-            if !source.needs.is_empty() {
+            // A call counts among the calls, so a `needs` that limits them must not suspend it.
+            if !source.needs.is_empty() && !self.program[id].external {
                 guards.get_or_insert_default().needs = source.needs.clone();
             }
             source.body = Body::Plan(Box::new(Plan { root: Step { guards: guards.map(Box::new), ..root }, finally }));

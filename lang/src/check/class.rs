@@ -115,7 +115,11 @@ impl Checker {
         if let ClassKind::Action(action) = self.program[parent].kind
             && self.program[action].kind != ActionKind::Class
         {
-            let body = if self.program[action].kind == ActionKind::Plan { "is a plan" } else { "has an effect" };
+            let body = match self.program[action].kind {
+                _ if self.program[action].external => "is external",
+                ActionKind::Plan => "is a plan",
+                _ => "has an effect",
+            };
             self.error(name.span, format!("`{}` {body}, so it cannot have subclasses", name.text))
                 .help("declare an `action` with no effect as the parent of both");
             return None;

@@ -21,7 +21,7 @@ impl Checker {
             self.program.functions[index].result = match (&function.result, &function.body) {
                 (Some(ty), _) => self.resolve_type(ty),
                 (None, FunctionBody::Block(_)) => Type::Nothing,
-                (None, FunctionBody::Expr(_)) => Type::Error,
+                (None, _) => Type::Error,
             };
         }
         for &(id, modifier) in &declared.modifiers {
@@ -234,6 +234,14 @@ impl Checker {
             checker.scope.result = Some((name.text.clone(), result.clone()));
             let value = match &function.body {
                 FunctionBody::Block(block) => return checker.block(block),
+                FunctionBody::Native(word) => {
+                    if function.result.is_none() {
+                        checker
+                            .error(*word, "a native function has a result, and no effect")
+                            .help("declare its type, as in `-> int`; for an effect, use an `external` action");
+                    }
+                    return Vec::new();
+                }
                 FunctionBody::Expr(value) if function.result.is_some() => {
                     checker.expect(value, &result, || format!("the result of `{}`", name.text))
                 }
@@ -247,7 +255,11 @@ impl Checker {
             vec![Statement { span: value.span, kind: StatementKind::Return(Some(value)) }]
         });
         let needs_result = !matches!(result, Type::Nothing | Type::Optional(_) | Type::Error);
-        if needs_result && !broken && !super::lint::always_leaves(&self.program[id].body.code) {
+        if needs_result
+            && !broken
+            && !self.program[id].native
+            && !super::lint::always_leaves(&self.program[id].body.code)
+        {
             let result = self.program.described(&result);
             self.error(name.span, format!("`{}` gives {result}, but can reach its end with no `return`", name.text));
         }

@@ -20,6 +20,7 @@ mod scope;
 mod sentence;
 mod statement;
 mod step;
+mod stub;
 
 pub use analysis::Analysis;
 pub use index::{Mention, Symbol};

@@ -132,7 +132,16 @@ impl Checker {
                 let id = FunctionId(self.program.functions.len() as u32);
                 let Name { text: name, span } = function.name.clone();
                 let (parameters, result) = (Vec::new(), Type::Nothing);
-                self.program.functions.push(Function { name, span, parameters, result, body: empty(), pure: true });
+                let native = matches!(function.body, ast::FunctionBody::Native(_));
+                self.program.functions.push(Function {
+                    name,
+                    span,
+                    parameters,
+                    result,
+                    body: empty(),
+                    pure: true,
+                    native,
+                });
                 declared.functions.push((function, declaration.broken));
                 return self.add_name(&function.name, private, Item::Function(id));
             }
@@ -190,7 +199,11 @@ impl Checker {
                 ClassKind::Concept | ClassKind::Decision => "a concept",
                 ClassKind::Event { .. } => "an event",
                 ClassKind::Record => "a record",
-                ClassKind::Action(action) if self.program[action].kind == ActionKind::Plan => "a plan",
+                ClassKind::Action(action)
+                    if self.program[action].kind == ActionKind::Plan && !self.program[action].external =>
+                {
+                    "a plan"
+                }
                 ClassKind::Action(_) => "an action",
             },
             Item::Object(_) => "an object",

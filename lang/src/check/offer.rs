@@ -181,6 +181,7 @@ impl Checker {
                 match &function.body {
                     FunctionBody::Expr(value) => _ = self.value(value),
                     FunctionBody::Block(block) => _ = self.block(block),
+                    FunctionBody::Native(_) => {}
                 }
             }
             DeclarationKind::Modifier(modifier) => {

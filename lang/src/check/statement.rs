@@ -245,7 +245,7 @@ impl Checker {
         None
     }
 
-    fn return_statement(&mut self, value: Option<&ast::Expr>, span: Span) -> StatementKind {
+    pub(super) fn return_statement(&mut self, value: Option<&ast::Expr>, span: Span) -> StatementKind {
         let result = self.scope.result.clone();
         match (&result, value) {
             (None, _) => _ = self.error(span, "`return` can stand only in a function, an effect or a plan"),
@@ -300,6 +300,9 @@ impl Checker {
                 }
                 ast::Command::RunTo(time) => {
                     CommandKind::RunTo(checker.expect(time, &Type::Time, || "`run to`".into()))
+                }
+                ast::Command::Stub { action, body, after } => {
+                    CommandKind::Stub(checker.stub(action, body, after.as_ref())?)
                 }
                 ast::Command::Choose(rank) => CommandKind::Choose(checker.expect(rank, &Type::Int, || "a rank".into())),
                 ast::Command::Expect(condition) => {

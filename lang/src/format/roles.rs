@@ -68,10 +68,7 @@ impl<F: FnMut(u32, Role)> Walk<F> {
             }
             DeclarationKind::Objects { fields, .. } => self.arguments(fields),
             DeclarationKind::Action(action) => action.clauses.iter().for_each(|clause| self.clause(clause)),
-            DeclarationKind::Function(function) => match &function.body {
-                FunctionBody::Expr(value) => self.expression(value),
-                FunctionBody::Block(body) => self.block(body),
-            },
+            DeclarationKind::Function(function) => self.body(&function.body),
             DeclarationKind::Modifier(modifier) => self.expression(&modifier.value),
             DeclarationKind::Start(sentence) => self.expressions(&sentence.row),
             DeclarationKind::Test { body, .. } => self.block(body),
@@ -79,6 +76,14 @@ impl<F: FnMut(u32, Role)> Walk<F> {
             | DeclarationKind::Correspond(_)
             | DeclarationKind::Setting { .. }
             | DeclarationKind::Unreadable(_) => {}
+        }
+    }
+
+    fn body(&mut self, body: &FunctionBody) {
+        match body {
+            FunctionBody::Expr(value) => self.expression(value),
+            FunctionBody::Block(body) => self.block(body),
+            FunctionBody::Native(word) => self.first(*word, Role::Item),
         }
     }
 
@@ -95,7 +100,7 @@ impl<F: FnMut(u32, Role)> Walk<F> {
             | ClauseKind::Guard(_, value) => self.expression(value),
             ClauseKind::On(Trigger::Pattern(_, pattern)) => self.arguments(&pattern.fields),
             ClauseKind::Effect(body) | ClauseKind::Steps(body) | ClauseKind::Finally(body) => self.block(body),
-            ClauseKind::On(Trigger::Request) | ClauseKind::Once | ClauseKind::Immediate => {}
+            ClauseKind::On(Trigger::Request) | ClauseKind::Once | ClauseKind::Immediate | ClauseKind::External => {}
         }
     }
 
@@ -159,6 +164,10 @@ impl<F: FnMut(u32, Role)> Walk<F> {
             Command::RunTo(value) | Command::Choose(value) | Command::Expect(value) => self.expression(value),
             Command::ExpectAction { sentence, rated, .. } => self.expressions(sentence.row.iter().chain(rated)),
             Command::ExpectPrinted(lines) => self.expressions(lines),
+            Command::Stub { body, after, .. } => {
+                self.body(body);
+                self.expressions(after);
+            }
         }
     }
 

@@ -206,6 +206,8 @@ pub enum StepKind {
         result: Option<Slot>,
         reconsider: Option<Expr>,
     },
+    /// All that an external action does.
+    Call,
     Wait(Expr),
     WaitUntil(Condition),
     /// `in_while` says that the innermost loop around it is a `while`.
@@ -284,6 +286,16 @@ pub enum CommandKind {
     Expect(Condition),
     ExpectAction { expectation: Expectation, sentence: Sentence, rated: Option<Expr> },
     ExpectPrinted(Vec<Expr>),
+    Stub(Stub),
+}
+
+/// What a call of an external action does in a test. The action's parameters are its first slots.
+#[derive(Debug, Clone)]
+pub struct Stub {
+    pub action: ActionId,
+    pub body: Vec<Statement>,
+    pub after: Option<Expr>,
+    pub slots: u32,
 }
 
 impl Condition {

@@ -163,6 +163,8 @@ pub struct Function {
     pub body: Framed<Vec<Statement>>,
     /// It has no effect and draws no random number, directly or through a call.
     pub pure: bool,
+    /// The host supplies it, so its body is empty.
+    pub native: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -191,6 +193,8 @@ pub struct Action {
     pub result: Type,
     pub immediate: bool,
     pub once: bool,
+    /// The host carries it out. It runs as a plan, whose one step is the call.
+    pub external: bool,
     /// One for each `on` clause, or one for `when` alone; none for a class.
     pub sources: Vec<KnowledgeSource>,
 }
@@ -330,6 +334,10 @@ impl Program {
 
     pub fn class_named(&self, name: &str) -> Option<ClassId> {
         self.class_ids().find(|class| self[*class].name == name)
+    }
+
+    pub fn externals(&self) -> impl Iterator<Item = &Action> {
+        self.actions.iter().filter(|action| action.external)
     }
 
     pub fn action_ids(&self) -> impl Iterator<Item = ActionId> + use<> {

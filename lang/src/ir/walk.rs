@@ -163,6 +163,7 @@ impl<'a> Children<'_, 'a> {
                 self.exprs(number);
             }
             Enablers => {}
+            Call => {}
             Wait(duration) => self.exprs([duration]),
             WaitUntil(condition) | WaitFor { pattern: condition, .. } => self.conditions([condition]),
             Sequence(steps) | Parallel(_, steps) => self.steps(steps),

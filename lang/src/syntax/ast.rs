@@ -106,6 +106,8 @@ pub struct Function {
 pub enum FunctionBody {
     Expr(Expr),
     Block(Block),
+    /// The host supplies it.
+    Native(Span),
 }
 
 #[derive(Debug, Clone)]
@@ -151,6 +153,7 @@ pub enum ClauseKind {
     Takes(Expr),
     Once,
     Immediate,
+    External,
     Guard(GuardKind, Expr),
     Effect(Block),
     Steps(Block),
@@ -290,6 +293,12 @@ pub enum Command {
         rated: Option<Expr>,
     },
     ExpectPrinted(Vec<Expr>),
+    /// Stands in for an external action.
+    Stub {
+        action: Name,
+        body: FunctionBody,
+        after: Option<Expr>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

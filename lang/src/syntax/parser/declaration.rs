@@ -23,7 +23,7 @@ pub const DECLARATION_KEYWORDS: [&str; 16] = [
     "integrate",
 ];
 
-pub const CLAUSE_KEYWORDS: [&str; 17] = [
+pub const CLAUSE_KEYWORDS: [&str; 18] = [
     "on",
     "when",
     "needs",
@@ -33,6 +33,7 @@ pub const CLAUSE_KEYWORDS: [&str; 17] = [
     "priority",
     "takes",
     "immediate",
+    "external",
     "effect",
     "steps",
     "finally",
@@ -212,14 +213,22 @@ impl Parser<'_> {
             return Err(self.expected("`(` and the function's parameters"));
         }
         let (parameters, result) = (self.parameters()?, self.result()?);
-        let body = if self.eat("=") {
-            FunctionBody::Expr(self.continued_expression()?)
-        } else if self.word_ahead(0) == "{" || self.is_cut() {
-            FunctionBody::Block(self.block()?)
+        let body = if [0, 1, 2].map(|distance| self.word_ahead(distance)) == ["{", "native", "}"] {
+            FunctionBody::Native([(); 3].map(|()| self.advance())[1])
         } else {
-            return Err(self.expected("`=` and a value, or a block in `{ }`"));
+            self.function_body()?
         };
         Ok(Function { name, parameters, result, body })
+    }
+
+    pub(super) fn function_body(&mut self) -> Parsed<FunctionBody> {
+        if self.eat("=") {
+            self.continued_expression().map(FunctionBody::Expr)
+        } else if self.word_ahead(0) == "{" || self.is_cut() {
+            self.block().map(FunctionBody::Block)
+        } else {
+            Err(self.expected("`=` and a value, or a block in `{ }`"))
+        }
     }
 
     fn modifier(&mut self) -> Parsed<Modifier> {
@@ -282,7 +291,8 @@ impl Parser<'_> {
         }
         let keyword = self.name("a clause, such as `on`, `when` or `effect`")?;
         let kind = match keyword.text.as_str() {
-            word if is_property && CLAUSE_KEYWORDS.contains(&word) => {
+            // The core language lets a property be named `external`.
+            word if is_property && word != "external" && CLAUSE_KEYWORDS.contains(&word) => {
                 let message = format!("`{word}` is a clause, so a property may not have that name");
                 return Err(self.fail(keyword.span, message, "a clause takes no `=`"));
             }
@@ -295,6 +305,7 @@ impl Parser<'_> {
             "takes" => ClauseKind::Takes(self.expression()?),
             "once" => ClauseKind::Once,
             "immediate" => ClauseKind::Immediate,
+            "external" => ClauseKind::External,
             "effect" => ClauseKind::Effect(self.block()?),
             "steps" => ClauseKind::Steps(self.block_of(&STEP_KEYWORDS)?),
             "finally" => ClauseKind::Finally(self.block()?),

@@ -13,7 +13,7 @@ pub const GUARD_KEYWORDS: [&str; 6] = ["until", "lasting", "fail when", "needs",
 pub const STATEMENT_KEYWORDS: [&str; 14] =
     ["add", "set", "let", "remove", "emit", "if", "for", "while", "start", "stop", "print", "fail", "halt", "return"];
 pub const STEP_KEYWORDS: [&str; 7] = ["focus", "do", "wait", "all", "any", "race", "try"];
-pub const COMMAND_KEYWORDS: [&str; 3] = ["step", "run", "expect"];
+pub const COMMAND_KEYWORDS: [&str; 4] = ["step", "run", "expect", "stub"];
 
 impl Parser<'_> {
     pub(super) fn block(&mut self) -> Parsed<Block> {
@@ -86,6 +86,7 @@ impl Parser<'_> {
                 self.advance();
                 return Ok(StatementKind::Command(Command::Choose(self.expression()?)));
             }
+            "stub" if self.word_ahead(1) == "(" => return self.call_statement(),
             _ if STATEMENT_KEYWORDS.contains(&word) || self.keywords.contains(&word) || misplaced() => {}
             _ => return self.call_statement(),
         }
@@ -120,6 +121,11 @@ impl Parser<'_> {
             "run" if self.eat("to") => StatementKind::Command(Command::RunTo(self.expression()?)),
             "run" => StatementKind::Command(Command::Run(self.eat("for").then(|| self.expression()).transpose()?)),
             "expect" => StatementKind::Command(self.expectation()?),
+            "stub" => StatementKind::Command(Command::Stub {
+                action: self.name("an external action's name")?,
+                body: self.function_body()?,
+                after: self.eat("after").then(|| self.expression()).transpose()?,
+            }),
             _ => StatementKind::Step(self.step(word)?),
         })
     }

@@ -1,0 +1,54 @@
+//! What the outside world does to a running agent. Given the same stimuli between the same turns, a run repeats.
+
+use crate::agent::Agent;
+use crate::datum::Datum;
+use crate::error::Error;
+use crate::input::{NoInput, Record};
+use crate::knowledge::Knowledge;
+use opportune_lang::ir::{ClassId, Micros};
+use std::borrow::Cow;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Stimulus<'a> {
+    /// The clock moves on to this time, and the timers on the way fire at their own times. It never moves back.
+    Clock(Micros),
+    /// A record of the input arrives, whether or not the agent is busy.
+    Record { class: ClassId, fields: Cow<'a, [(u32, Datum)]> },
+    /// A call has a result, or has failed for this reason.
+    Answer { call: u64, result: Result<Datum, String> },
+}
+
+impl<'a> From<Record<'a>> for Stimulus<'a> {
+    fn from(Record { class, fields }: Record<'a>) -> Self {
+        Self::Record { class, fields: fields.into() }
+    }
+}
+
+impl Agent {
+    pub fn receive(&mut self, stimulus: &Stimulus) -> Result<(), Error> {
+        let k = self.m.knowledge.clone();
+        match stimulus {
+            Stimulus::Clock(time) => return self.pass_time(&k, *time),
+            Stimulus::Record { class, fields } => {
+                self.take_input(&k, Record { class: *class, fields }, self.filter.is_some())?
+            }
+            Stimulus::Answer { call, result } => self.end_call(&k, *call, result),
+        }
+        self.perception.settled = false;
+        self.collect_if_due(&k);
+        Ok(())
+    }
+
+    fn pass_time(&mut self, k: &Knowledge, time: Micros) -> Result<(), Error> {
+        while self.m.now < time && self.settle(k, &mut NoInput)? && !self.halted {
+            let stop = self.m.timers.next_time().map_or(time, |next| next.min(time));
+            self.move_clock(k, stop).map_err(|error| self.error(*error))?;
+        }
+        Ok(())
+    }
+
+    /// Whether the host has calls to answer.
+    pub fn has_calls_out(&self) -> bool {
+        !self.calls.out.is_empty()
+    }
+}

@@ -1,0 +1,5 @@
+//! The engine as a host drives it.
+
+mod bounded;
+mod harness;
+mod outside;

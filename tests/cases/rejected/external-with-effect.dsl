@@ -1,0 +1,4 @@
+action a {
+  external
+  effect { }  # error: the host does the work
+}

@@ -1,0 +1,4 @@
+action a { effect { } }
+test "t" {
+  stub a { }  # error: not external
+}

@@ -1,0 +1,4 @@
+action a -> int { external }
+test "t" {
+  stub a = "x"  # error: wrong type
+}

@@ -9,8 +9,8 @@
 mod agenda;
 mod agent;
 mod blackboard;
-mod calendar;
 mod budget;
+mod calendar;
 mod collector;
 mod commit;
 mod control_plan;
@@ -40,8 +40,8 @@ pub mod trace;
 mod value;
 
 pub use agent::{Agent, Options, Statistics};
-pub use calendar::Calendar;
 pub use budget::Stopwatch;
+pub use calendar::Calendar;
 pub use cycle::{Ending, Horizon, Progress, Turn};
 pub use datum::Datum;
 pub use error::{Error, Limits, RunError};

@@ -119,7 +119,7 @@ impl Machine {
         write_json_text(name, out);
         out.push(':');
         match &self.calendar {
-            Some(calendar) if value.kind == Kind::Time && calendar.fields.iter().any(|name| *name == member.name) => {
+            Some(calendar) if value.kind == Kind::Time && calendar.fields.iter().any(|dated| dated == name) => {
                 write_json_text(&calendar.date(value.as_int()), out)
             }
             _ => self.write_json(value, out),

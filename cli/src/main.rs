@@ -1,6 +1,7 @@
 //! The `opportune` command.
 
 mod console;
+mod driver;
 mod format;
 mod graph;
 mod input;
@@ -10,8 +11,10 @@ mod project;
 mod repl;
 mod report;
 mod run;
+mod signals;
 mod summary;
 mod test;
+mod tools;
 
 use clap::Parser;
 use options::Command;

@@ -1,10 +1,12 @@
 //! The command line.
 
 use crate::input::{Origin, Spelling};
+use crate::tools::ToolOptions;
 use clap::{Args, Parser, ValueEnum};
 use opportune_engine::Limits;
 use opportune_lang::ir::{Literal, Micros};
 use opportune_lang::syntax::literal;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 /// A blackboard reasoning engine: of all I could do now, what should I do?
@@ -12,7 +14,7 @@ use std::path::PathBuf;
 #[command(name = "opportune", version)]
 pub enum Command {
     /// Run a program
-    Run(RunOptions),
+    Run(Box<RunOptions>),
     /// Report the errors and warnings of programs, without running them
     Check {
         #[arg(required = true, value_name = "FILE")]
@@ -42,9 +44,18 @@ pub struct RunOptions {
     /// In a dated run, write the `time` fields of these names in `output` events as dates
     #[arg(long, value_name = "FIELD,...", value_delimiter = ',')]
     pub dates: Vec<String>,
-    /// Skip and count bad records, where the first would stop the run
+    /// Skip and count bad records and actions' run-time errors, where the first would stop the run
     #[arg(long)]
     pub keep_going: bool,
+    /// Follow the wall clock, and take records as they arrive
+    #[arg(long)]
+    pub realtime: bool,
+    /// Let at most this many events wait, and shed the least important and least relevant
+    #[arg(long, value_name = "N")]
+    pub buffer: Option<NonZeroUsize>,
+    /// Choose each action within this much real time, such as 1ms, from those found so far
+    #[arg(long, value_name = "T", value_parser = duration)]
+    pub budget: Option<Micros>,
     /// End after what is due at this time, such as 30s or 2h
     #[arg(long, value_name = "T", value_parser = duration)]
     pub until: Option<Micros>,
@@ -60,6 +71,8 @@ pub struct RunOptions {
     /// Write a web page that shows the decisions, the actions and the agenda over the run
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub tools: ToolOptions,
     #[command(flatten)]
     pub engine: EngineOptions,
 }

@@ -1,7 +1,7 @@
 //! Where a run's entries go: its output to standard output, and its trace to standard error or a file.
 
 use crate::Stop;
-use crate::console::{BAD, FAINT, STRONG, plain};
+use crate::console::{self, BAD, FAINT, STRONG, plain};
 use opportune_engine::Calendar;
 use opportune_engine::trace::{Entry, Event};
 use opportune_lang::ir::{Micros, Seconds};
@@ -10,6 +10,8 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+/// Of what `--keep-going` skips in one file, or in the program. The rest is only counted.
+pub const MOST_SKIPS_SHOWN: u64 = 5;
 const BUFFER: usize = 1 << 16;
 
 pub struct Output {
@@ -18,6 +20,8 @@ pub struct Output {
     trace_json: Option<Target>,
     /// Takes the `output` events in place of standard output.
     events: Option<Target>,
+    /// The run-time errors that were skipped.
+    errors: u64,
     calendar: Option<Arc<Calendar>>,
 }
 
@@ -50,14 +54,23 @@ impl Output {
             stdout: BufWriter::with_capacity(BUFFER, io::stdout().lock()),
             trace: trace.then(|| (TraceView::default(), anstream::stderr())),
             trace_json: trace_json.map(create).transpose()?,
+            errors: 0,
             calendar: None,
             events: events.filter(|path| *path != Path::new("-")).map(create).transpose()?,
         })
     }
 
+    #[inline]
     pub fn set_calendar(&mut self, calendar: Option<&Arc<Calendar>>) {
-        self.calendar = calendar.cloned();
-        self.trace.iter_mut().for_each(|(view, _)| view.calendar = calendar.cloned());
+        if calendar.map(Arc::as_ptr) != self.calendar.as_ref().map(Arc::as_ptr) {
+            self.calendar = calendar.cloned();
+            self.trace.iter_mut().for_each(|(view, _)| view.calendar = calendar.cloned());
+        }
+    }
+
+    pub fn has_unflushed(&self) -> bool {
+        let mut files = self.events.iter().chain(&self.trace_json);
+        !self.stdout.buffer().is_empty() || files.any(|(_, file)| !file.buffer().is_empty())
     }
 
     pub fn write(&mut self, entry: &Entry) -> Result<(), Stop> {
@@ -76,6 +89,11 @@ impl Output {
             flushed.map_err(|error| unwritable("standard output", &error))?;
         } else if let Some((view, stderr)) = &mut self.trace {
             stderr.write_all(view.lines(entry).as_bytes()).map_err(|error| unwritable("standard error", &error))?;
+        } else if let Event::Skipped { place, error } = &entry.event {
+            self.errors += 1;
+            if self.errors <= MOST_SKIPS_SHOWN {
+                console::warning(&format!("{place}: {error}; it is skipped"));
+            }
         }
         Ok(())
     }

@@ -56,8 +56,8 @@ pub fn cause(ending: Option<Ending>) -> &'static str {
     }
 }
 
-/// `ending` is `None` after Ctrl-C.
-pub fn summarise(agent: &Agent, ending: Option<Ending>, waiting: &[String]) {
+/// `ending` is `None` after Ctrl-C. `pushed_late` are the late records that the agent did not take by itself.
+pub fn summarise(agent: &Agent, ending: Option<Ending>, waiting: &[String], pushed_late: u64) {
     let (statistics, program) = (agent.statistics(), &agent.knowledge().program);
     if matches!(ending, None | Some(Ending::Cycles)) {
         let mut busiest: Vec<_> =
@@ -86,10 +86,23 @@ pub fn summarise(agent: &Agent, ending: Option<Ending>, waiting: &[String]) {
     if !statistics.failures.is_empty() {
         list("there were failures that no step asked for:", &failures.collect::<Vec<_>>());
     }
-    if statistics.late_records > 0 {
-        console::warning(&format!(
-            "{} came timed before the clock, and arrived at once",
-            counted(statistics.late_records, "record")
+    let late = statistics.late_records + pushed_late;
+    if late > 0 {
+        console::warning(&format!("{} came timed before the clock, and arrived at once", counted(late, "record")));
+    }
+    if statistics.errors > 0 {
+        console::warning(&format!("skipped {}", counted(statistics.errors, "run-time error")));
+    }
+    if !statistics.shed.is_empty() {
+        let by_class = statistics.shed.iter().map(|(class, count)| format!("{count} of `{}`", program[*class].name));
+        let total = counted(statistics.shed.values().sum::<u64>(), "event");
+        list(&format!("the perception filter shed {total}:"), &by_class.collect::<Vec<_>>());
+    }
+    if statistics.hurried > 0 {
+        console::note(&format!(
+            "--budget cut {} of {} short",
+            statistics.hurried,
+            counted(statistics.cycles, "choice")
         ));
     }
     for (plan, reason) in &statistics.failed_starts {

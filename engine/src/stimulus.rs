@@ -16,6 +16,8 @@ pub enum Stimulus<'a> {
     Record { class: ClassId, fields: Cow<'a, [(u32, Datum)]> },
     /// A call has a result, or has failed for this reason.
     Answer { call: u64, result: Result<Datum, String> },
+    /// The run is dated from now on.
+    Calendar(crate::Calendar),
 }
 
 impl<'a> From<Record<'a>> for Stimulus<'a> {
@@ -32,6 +34,7 @@ impl Agent {
             Stimulus::Record { class, fields } => {
                 self.take_input(&k, Record { class: *class, fields }, self.filter.is_some())?
             }
+            Stimulus::Calendar(calendar) => self.set_calendar(calendar.clone()),
             Stimulus::Answer { call, result } => self.end_call(&k, *call, result),
         }
         self.perception.settled = false;

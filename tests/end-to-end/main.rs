@@ -7,10 +7,13 @@ mod format;
 mod harness;
 mod input;
 mod limits;
+mod live;
 mod lsp;
 mod messages;
 mod pictures;
+mod realtime;
 mod repl;
 #[cfg(unix)]
 mod terminal;
 mod times;
+mod tools;

@@ -138,6 +138,11 @@ action ring { on tick; effect { emit alarm(at: now + 1d, took: 1.5s) } }";
         assert!(scratch.read("trace").contains(&format!(",\"date\":\"2024-01-{zero}\"}}")));
         assert!(scratch.transcript(&format!("{run}=in.csv"), &["reload", "date(0s)"]).contains(zero));
     }
-    Scratch::new(program).run("run main.dsl --dates at").prints("0s\n").says("--dates does nothing");
+    Scratch::new(program).run("run main.dsl --dates at").prints("0s\n").says("--dates did nothing");
     Scratch::new(program).run("run main.dsl --dates when").refuses("no field `when` that is a `time`");
+}
+
+#[test]
+fn the_record_before_a_bad_one_has_its_effect() {
+    assert_eq!(timed(&["1", "2", "soon"], "").refuses("in.csv:4:").stdout, "1s\n2s\n");
 }

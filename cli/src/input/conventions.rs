@@ -14,8 +14,8 @@ pub struct Spelling {
     /// What a number in the time field is, if its size does not tell
     #[arg(long, value_name = "UNIT", requires = "time_field", help_heading = "Records")]
     pub time_unit: Option<Unit>,
-    /// The zone of dates that name none: UTC, +01:00 or Europe/Oslo
-    #[arg(long, value_name = "ZONE", requires = "time_field", help_heading = "Records")]
+    /// The zone of dates that name none: UTC, +01:00 or Europe/Oslo; dates are printed in it too
+    #[arg(long, value_name = "ZONE", help_heading = "Records")]
     #[arg(value_parser = super::date::zone, allow_hyphen_values = true)]
     pub time_zone: Option<TimeZone>,
     /// The order of day, month and year in a date like 01/02/03, if the file does not show it

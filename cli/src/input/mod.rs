@@ -1,10 +1,12 @@
 //! Records from files and pipes. For each, a thread reads and decodes them while the agent works.
 
 mod cells;
+mod channel;
 mod clock;
 mod conventions;
 mod date;
 mod json;
+mod live;
 mod map;
 mod origin;
 mod reader;
@@ -13,6 +15,7 @@ mod source;
 mod table;
 
 pub use conventions::Spelling;
+pub use live::Arrival;
 pub use origin::Origin;
 
 use crate::Stop;
@@ -20,6 +23,7 @@ use clock::Scale;
 use jiff::tz::TimeZone;
 use opportune_engine::explain::Moment;
 use opportune_engine::{Calendar, Feed, Knowledge, Record, Rejection, Upcoming};
+use opportune_lang::ir::Micros;
 use reader::Skips;
 use source::Source;
 use std::sync::Arc;
@@ -59,8 +63,10 @@ pub struct Stream {
     /// The next record of that source is the stream's next, whatever the others hold.
     leads: bool,
     timed: bool,
-    /// The first records have been compared; an error if they cannot be.
-    aligned: Option<Result<(), String>>,
+    /// The source of the earliest first record, its kind of time, and the moment that is 0s.
+    start: Option<(usize, Scale, Micros)>,
+    /// Why the times of two sources cannot be compared.
+    clash: Option<String>,
     /// The source and the line of the record taken last.
     taken: Option<(usize, u64)>,
     keep_going: bool,
@@ -83,7 +89,8 @@ impl Stream {
             current: 0,
             leads: false,
             timed: spelling.time_field.is_some(),
-            aligned: None,
+            start: None,
+            clash: None,
             taken: None,
             keep_going,
             zone: spelling.time_zone.clone(),
@@ -109,8 +116,8 @@ impl Stream {
 
     /// After [`Upcoming::Pending`]: why no more will come, if that is so.
     pub fn check(&self) -> Result<(), Stop> {
-        let unaligned = self.aligned.clone().and_then(Result::err);
-        unaligned
+        self.clash
+            .clone()
             .or_else(|| self.sources.get(self.current)?.problem())
             .map_or(Ok(()), |problem| Err(Stop::Problem(problem)))
     }
@@ -141,35 +148,36 @@ impl Stream {
             }
         }
         let Some((time, index)) = earliest else { return Upcoming::End };
-        match self.aligned {
-            None => {
-                self.aligned = Some(self.align(index));
-                self.seek()
-            }
-            Some(Err(_)) => Upcoming::Pending,
-            Some(Ok(())) => {
-                (self.current, self.leads) = (index, self.sources.len() == 1);
-                Upcoming::At(time)
-            }
+        if self.align(index, 0) {
+            return self.seek();
         }
+        (self.current, self.leads) = (index, self.sources.len() == 1);
+        if self.clash.is_some() { Upcoming::Pending } else { Upcoming::At(time) }
     }
 
-    /// Counts the dates of all sources from the earliest of their first records, which `first` has.
-    fn align(&mut self, first: usize) -> Result<(), String> {
-        let first = &self.sources[first];
-        let (Some(scale), Some(Upcoming::At(zero))) = (first.batch.scale, first.ready()) else { return Ok(()) };
-        for source in &self.sources {
-            if let Some(other) = source.batch.scale.filter(|other| !other.is_like(scale)) {
-                let (own, others, advice) = (scale.describe(), other.describe(), scale.advice(other));
-                return Err(format!("`{}` starts with {own}, but `{}` with {others}{advice}", first.name, source.name));
-            }
-        }
-        if scale != Scale::Seconds {
-            self.sources.iter_mut().for_each(|source| source.count_from(zero));
+    /// Puts the sources that show their first record on the run's clock, and says whether there were any.
+    /// If no source has before, the record of `earliest` is at `time`.
+    #[inline]
+    fn align(&mut self, earliest: usize, time: Micros) -> bool {
+        let is_new = |source: &Source| !source.is_aligned && source.ready().is_some();
+        let Some(new) = self.sources.iter().position(is_new) else { return false };
+        let source = &self.sources[earliest];
+        if let (None, Some(scale), Some(Upcoming::At(moment))) = (self.start, source.batch.scale, source.ready()) {
+            let zero = if scale == Scale::Seconds { 0 } else { moment - time };
             let own = if let Scale::Zoned(offset) = scale { Some(TimeZone::fixed(offset)) } else { None };
-            self.calendar = Some(Calendar { zero, zone: self.zone.take().or(own), fields: Vec::new() });
+            let calendar = Calendar { zero, zone: self.zone.take().or(own), fields: Vec::new() };
+            (self.start, self.calendar) =
+                (Some((earliest, scale, zero)), (scale != Scale::Seconds).then_some(calendar));
         }
-        Ok(())
+        let (first, scale, zero) = self.start.unwrap_or((new, Scale::Seconds, 0));
+        if let Some(other) = self.sources[new].batch.scale.filter(|other| !other.is_like(scale)) {
+            let (first, new, advice) = (&self.sources[first].name, &self.sources[new].name, scale.advice(other));
+            let (own, other) = (scale.describe(), other.describe());
+            self.clash = Some(format!("`{first}` starts with {own}, but `{new}` with {other}{advice}"));
+        }
+        self.sources[new].is_aligned = true;
+        self.sources[new].count_from(zero);
+        true
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Batch {
     pub fields: Vec<(u32, Datum)>,
     pub warnings: Vec<Problem>,
     pub scale: Option<Scale>,
+    /// How many bytes were read for it.
+    pub bytes: usize,
     /// When the last of its bytes were read.
     pub arrival: Option<Instant>,
     /// The bad record that came after these.
@@ -127,6 +129,7 @@ impl Read for Tap<'_> {
             buffer[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         }
         (outbox.unfinished, outbox.batch.arrival) = (outbox.unfinished + count, Some(Instant::now()));
+        outbox.batch.bytes += count;
         Ok(count)
     }
 }

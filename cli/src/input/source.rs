@@ -1,26 +1,30 @@
 //! The agent's end of one file or pipe.
 
+use super::channel::{Inlet, bounded};
 use super::reader::{Batch, Heading, Reader, Sink, Skips};
 use super::schema::Classes;
 use super::{Origin, Spelling};
+use crate::output::MOST_SKIPS_SHOWN;
 use crate::{Stop, console, project};
 use opportune_engine::{Datum, Knowledge, Record, Upcoming};
 use opportune_lang::ir::Micros;
 use std::io::Read;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, TryRecvError, channel, sync_channel};
+use std::sync::mpsc::TryRecvError;
 
 /// A file of this size is read in less time than a thread takes to start.
 const TINY: u64 = 4_096;
-/// How many batches the reader may be ahead.
-const LEAD: usize = 8;
-const MOST_SKIPS_SHOWN: u64 = 5;
+/// How many bytes the reader may be ahead.
+const LEAD: isize = 512 << 10;
 
 pub struct Source {
     pub name: String,
     pub batch: Batch,
     pub skipped: u64,
-    receiver: Receiver<Batch>,
+    pub is_file: bool,
+    /// Its times are on the run's clock.
+    pub is_aligned: bool,
+    pub inlet: Inlet,
     /// The next record of the batch.
     next: usize,
     /// The moment that is 0s on the run's clock.
@@ -47,32 +51,27 @@ impl Source {
             skips,
             path: size.map(|_| origin.path.clone()),
         };
-        let receiver = match file {
-            Some(file) if size.is_some_and(|size| (1..=TINY).contains(&size)) => {
-                let (sender, receiver) = channel();
-                reader.read(file.take(TINY), Box::new(move |batch| sender.send(batch).is_ok()));
-                receiver
-            }
-            file => {
-                let ((sender, receiver), agent, origin) = (sync_channel(LEAD), std::thread::current(), origin.clone());
-                let read = move || {
-                    let mut sink: Sink = Box::new(move |batch| sender.send(batch).inspect(|()| agent.unpark()).is_ok());
-                    match file {
-                        None if origin.is_stdin() => reader.read(std::io::stdin(), sink),
-                        // Opening a named pipe waits for its writer.
-                        _ => match file.map_or_else(|| std::fs::File::open(&origin.path), Ok) {
-                            Ok(file) => reader.read(file, sink),
-                            Err(error) => {
-                                _ = sink(Batch { ending: Some(Err((1, error.to_string()))), ..Batch::default() })
-                            }
-                        },
-                    }
-                };
-                std::thread::Builder::new().spawn(read).map_err(unreadable)?;
-                receiver
+        let is_tiny = size.is_some_and(|size| (1..=TINY).contains(&size));
+        let (outlet, inlet) = bounded(if is_tiny { isize::MAX } else { LEAD });
+        let origin = origin.clone();
+        let read = move || {
+            let mut sink: Sink = Box::new(move |batch| outlet.send(batch));
+            match file {
+                None if origin.is_stdin() => reader.read(std::io::stdin(), sink),
+                // Opening a named pipe waits for its writer.
+                _ => match file.map_or_else(|| std::fs::File::open(&origin.path), Ok) {
+                    Ok(file) => reader.read(file.take(if is_tiny { TINY } else { u64::MAX }), sink),
+                    Err(error) => _ = sink(Batch { ending: Some(Err((1, error.to_string()))), ..Batch::default() }),
+                },
             }
         };
-        Ok(Self { name, batch: Batch::default(), skipped: 0, receiver, next: 0, zero: 0 })
+        if is_tiny {
+            read();
+        } else {
+            std::thread::Builder::new().spawn(read).map_err(unreadable)?;
+        }
+        let is_file = size.is_some();
+        Ok(Self { name, batch: Batch::default(), skipped: 0, is_file, is_aligned: false, inlet, next: 0, zero: 0 })
     }
 
     #[inline]
@@ -80,6 +79,7 @@ impl Source {
         self.batch.records.get(self.next).map(|record| record.time.map_or(Upcoming::Untimed, Upcoming::At))
     }
 
+    #[inline]
     pub fn peek(&mut self) -> Upcoming {
         loop {
             if let Some(upcoming) = self.ready() {
@@ -91,7 +91,7 @@ impl Source {
             match &self.batch.ending {
                 Some(Ok(())) => return Upcoming::End,
                 Some(Err(_)) => return Upcoming::Pending,
-                None => match self.receiver.try_recv() {
+                None => match self.inlet.try_receive() {
                     Ok(batch) => self.accept(batch),
                     Err(TryRecvError::Empty) => return Upcoming::Pending,
                     Err(TryRecvError::Disconnected) => self.batch.ending = Some(Err((1, "reading broke off".into()))),

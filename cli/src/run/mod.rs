@@ -1,0 +1,249 @@
+//! The `run` command.
+
+mod checks;
+
+use crate::driver::{Driver, Mode, Step};
+use crate::input::{self, Arrival, Stream};
+use crate::options::{InputOptions, RunOptions};
+use crate::output::Output;
+use crate::report::Report;
+use crate::signals::{INTERRUPTED, Interrupt};
+use crate::tools::Pool;
+use crate::{Stop, console, project, summary};
+use indicatif::ProgressBar;
+use jiff::tz::TimeZone;
+use opportune_engine::{Agent, Calendar, Ending, Error, Feed, Horizon, Knowledge, Options, Upcoming};
+use opportune_lang::ir::{Builtin, Expr, ExprKind, Node, Seconds};
+use std::io::IsTerminal;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// How often a busy run flushes its output and shows its progress.
+const HEARTBEAT: Duration = Duration::from_millis(100);
+/// In real time, output waits no longer than this for more to join it.
+const GATHERING: Duration = Duration::from_micros(200);
+const QUIET_START: Duration = Duration::from_secs(1);
+
+struct Run<'a> {
+    options: &'a RunOptions,
+    agent: Agent,
+    driver: Driver,
+    output: Output,
+    report: Option<Report>,
+    interrupt: Interrupt,
+    began: Instant,
+    last_beat: Instant,
+    last_flush: Instant,
+    progress: Option<ProgressBar>,
+    shows_progress: bool,
+}
+
+pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
+    let knowledge = project::compile(&options.file)?;
+    checks::refuse_misfits(options, &knowledge)?;
+    let tools = Pool::new(&options.tools, &knowledge.program).map_err(Stop::Problem)?;
+    let InputOptions { facts, input, spelling } = &options.inputs;
+    let input =
+        (!input.is_empty()).then(|| Stream::open(input, &knowledge, spelling, options.keep_going)).transpose()?;
+    let mut facts = Stream::open(facts, &knowledge, &options.inputs.spelling_of_facts(), options.keep_going)?;
+    if options.inputs.origins().next().is_none() {
+        summary::warn_of_unfed(&knowledge);
+    }
+    let mode = Mode { is_realtime: options.realtime, is_filtered: options.buffer.is_some() };
+    let mut run = Run {
+        options,
+        agent: new_agent(options, &knowledge)?,
+        output: Output::new(options.trace, options.trace_json.as_deref(), options.output.as_deref())?,
+        report: options
+            .report
+            .as_ref()
+            .map(|path| Report::create(path, options.file.display().to_string()))
+            .transpose()?,
+        interrupt: Interrupt::catch(options.realtime || !tools.is_empty())?,
+        driver: Driver::new(input, tools, mode),
+        began: Instant::now(),
+        last_beat: Instant::now(),
+        last_flush: Instant::now(),
+        progress: None,
+        shows_progress: !options.trace && !options.realtime && std::io::stderr().is_terminal(),
+    };
+    run.driver.dated_fields = options.dates.clone();
+    let ending = run.date().and_then(|()| run.load(&mut facts)).and_then(|()| run.start()).and_then(|()| run.go());
+    run.hide_progress();
+    let ended = ending.and_then(|ending| {
+        let waiting = run.agent.finish();
+        Ok((ending, run.deliver(waiting, None)?))
+    });
+    if let Some(report) = run.report.take() {
+        report
+            .finish(&run.agent, ended.as_ref().map_or("an error stopped it", |(ending, _)| summary::cause(*ending)))?;
+    }
+    let (ending, waiting) = ended?;
+    run.output.flush()?;
+    let Run { agent, driver, .. } = run;
+    summary::summarise(&agent, ending, &waiting, driver.late_records);
+    summary::count_skipped(facts.skipped().chain(driver.input.iter().flat_map(Stream::skipped)));
+    if !options.dates.is_empty() && agent.calendar().is_none() {
+        console::warning("--dates did nothing, since no record of --input was timed by a date");
+    }
+    let status = match ending {
+        None => INTERRUPTED,
+        Some(_) => u8::from(!agent.statistics().failed_starts.is_empty()),
+    };
+    // The process is about to end, and freeing a large blackboard piece by piece takes time.
+    std::mem::forget((agent, knowledge));
+    Ok(ExitCode::from(status))
+}
+
+fn new_agent(options: &RunOptions, knowledge: &Arc<Knowledge>) -> Result<Agent, Stop> {
+    let engine = options.engine.options(options.trace || options.trace_json.is_some() || options.report.is_some());
+    let engine = Options { answers_calls: true, keep_going: options.keep_going, buffer: options.buffer, ..engine };
+    let mut agent = Agent::new(knowledge.clone(), engine).map_err(|error| report(&error, knowledge, None))?;
+    if let Some(budget) = options.budget {
+        let began = Instant::now();
+        agent.set_budget(Duration::from_micros(budget.unsigned_abs()), Arc::new(move || began.elapsed()));
+    }
+    Ok(agent)
+}
+
+pub fn report(error: &Error, knowledge: &Knowledge, stream: Option<&Stream>) -> Stop {
+    let place = stream.and_then(Stream::place);
+    match error {
+        Error::Input(rejection) => {
+            Stop::Problem(format!("{}: {}", place.unwrap_or_default(), input::explain(rejection)))
+        }
+        Error::Run(error) => {
+            let mut error = error.clone();
+            error.context.extend(place.map(|place| format!("the last record taken is {place}")));
+            console::say(&console::render(&error.diagnostic(), &knowledge.files));
+            Stop::Reported
+        }
+    }
+}
+
+impl Run<'_> {
+    /// If anything may show a date, waits for the first timed records, since they say what 0s is.
+    fn date(&mut self) -> Result<(), Stop> {
+        let Some(input) = self.driver.input.as_mut().filter(|input| input.is_timed()) else { return Ok(()) };
+        let RunOptions { trace, trace_json, dates, realtime, .. } = self.options;
+        let mut shows_dates = *trace || trace_json.is_some() || !dates.is_empty();
+        self.agent.knowledge().program.walk(&mut |node| {
+            shows_dates |= matches!(node, Node::Expr(Expr { kind: ExprKind::Builtin(Builtin::Date, _), .. }))
+        });
+        let is_awaited = |input: &mut Stream| match realtime {
+            true => input.arrival(Instant::now()) == Arrival::Unread,
+            false => input.peek() == Upcoming::Pending && input.check().is_ok(),
+        };
+        while shows_dates && is_awaited(input) && !self.interrupt.is_raised() {
+            self.interrupt.sleep(None);
+        }
+        let dated = input.calendar.take().map_or(Ok(()), |dates| self.driver.set_calendar(&mut self.agent, dates));
+        self.deliver(dated, None)
+    }
+
+    fn load(&mut self, facts: &mut Stream) -> Result<(), Stop> {
+        while !self.interrupt.is_raised() {
+            match facts.peek() {
+                Upcoming::End | Upcoming::Nothing => break,
+                Upcoming::Pending => facts.check().and_then(|()| self.sleep(None))?,
+                _ => match self.agent.submit(facts.take(self.agent.moment())) {
+                    Err(Error::Input(rejection)) if facts.skip(&rejection) => {}
+                    added => self.deliver(added, Some(facts))?,
+                },
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&mut self) -> Result<(), Stop> {
+        self.driver.start_clock();
+        if self.options.realtime && self.agent.calendar().is_none() {
+            let zone = self.options.inputs.spelling.time_zone.clone().or(Some(TimeZone::UTC));
+            let today = Calendar { zero: jiff::Timestamp::now().as_microsecond(), zone, fields: Vec::new() };
+            let dated = self.driver.set_calendar(&mut self.agent, today);
+            self.deliver(dated, None)?;
+        }
+        let started = if self.interrupt.is_raised() { Ok(()) } else { self.agent.start() };
+        self.deliver(started, None)
+    }
+
+    /// Runs to the end; gives `None` if Ctrl-C came first.
+    fn go(&mut self) -> Result<Option<Ending>, Stop> {
+        let horizon = Horizon { until: self.options.until, cycles: self.options.max_cycles, ..Horizon::default() };
+        while !self.interrupt.is_raised() {
+            let step = self.driver.step(&mut self.agent, horizon);
+            match self.deliver(step, None)? {
+                Step::Going => self.beat()?,
+                Step::Idle(patience) => self.sleep(patience)?,
+                Step::Ended(ending) => return Ok(Some(ending)),
+                Step::Broken(stop) => return self.output.flush().and(Err(stop)),
+            }
+        }
+        let woken = self.driver.wake(&mut self.agent);
+        self.deliver(woken, None).map(|()| None)
+    }
+
+    fn sleep(&mut self, patience: Option<Duration>) -> Result<(), Stop> {
+        self.output.flush()?;
+        let asleep = Instant::now();
+        self.interrupt.sleep(patience);
+        // Whoever types the records must not see it.
+        if asleep.elapsed() < HEARTBEAT / 2 {
+            return self.beat();
+        }
+        self.hide_progress();
+        Ok(())
+    }
+
+    /// Writes what the agent has recorded, and then reports the error if there is one, with its place in `facts` or
+    /// else in the input.
+    #[inline]
+    fn deliver<T>(&mut self, result: Result<T, Error>, facts: Option<&Stream>) -> Result<T, Stop> {
+        if self.agent.has_entries() {
+            self.output.set_calendar(self.agent.calendar());
+            if self.progress.is_some() && std::io::stdout().is_terminal() {
+                self.hide_progress();
+            }
+            for entry in self.agent.entries() {
+                self.report.iter_mut().for_each(|report| report.add(&entry));
+                self.driver.note(&entry);
+                self.output.write(&entry)?;
+            }
+            self.report.iter().for_each(|report| report.steer(&mut self.agent));
+        }
+        result.or_else(|error| {
+            self.hide_progress();
+            self.output.flush()?;
+            Err(report(&error, self.agent.knowledge(), facts.or(self.driver.input.as_ref())))
+        })
+    }
+
+    fn beat(&mut self) -> Result<(), Stop> {
+        if self.options.realtime {
+            if self.output.has_unflushed() && self.last_flush.elapsed() >= GATHERING {
+                self.output.flush()?;
+                self.last_flush = Instant::now();
+            }
+            return Ok(());
+        }
+        if self.last_beat.elapsed() < HEARTBEAT {
+            return Ok(());
+        }
+        self.last_beat = Instant::now();
+        self.output.flush()?;
+        if self.shows_progress && self.began.elapsed() > QUIET_START {
+            let (cycles, now) = (indicatif::HumanCount(self.agent.statistics().cycles), Seconds(self.agent.now()));
+            self.progress
+                .get_or_insert_with(ProgressBar::new_spinner)
+                .set_message(format!("cycle {cycles} at {now}s; Ctrl-C stops"));
+        }
+        Ok(())
+    }
+
+    fn hide_progress(&mut self) {
+        if let Some(progress) = self.progress.take() {
+            progress.finish_and_clear();
+        }
+    }
+}

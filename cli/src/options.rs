@@ -190,12 +190,20 @@ pub struct EngineOptions {
     /// Elements of a list; a text may have ten times as many bytes
     #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = Limits::default().length)]
     max_length: usize,
+    /// Agents that exist at one time
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = Limits::default().agents)]
+    max_agents: usize,
 }
 
 impl EngineOptions {
     pub fn options(&self, trace: bool) -> opportune_engine::Options {
-        let limits =
-            Limits { rounds: self.max_rounds, depth: self.max_depth, agenda: self.max_agenda, length: self.max_length };
+        let limits = Limits {
+            rounds: self.max_rounds,
+            depth: self.max_depth,
+            agenda: self.max_agenda,
+            length: self.max_length,
+            agents: self.max_agents,
+        };
         opportune_engine::Options { seed: self.seed, limits, trace, ..Default::default() }
     }
 }

@@ -115,16 +115,17 @@ pub struct TraceView {
 }
 
 impl TraceView {
-    pub fn lines(&mut self, Entry { cycle, time, event }: &Entry) -> String {
+    pub fn lines(&mut self, Entry { cycle, time, agent, event }: &Entry) -> String {
+        let agent = agent.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
         let is_new_time = self.shown_time.replace(*time) != Some(*time);
         let clock = format!("{}s", Seconds(*time));
         let date = self.calendar.as_ref().filter(|_| is_new_time).map(|calendar| calendar.date(*time));
         let date = date.map(|date| format!("{FAINT}{date}{FAINT:#}\n")).unwrap_or_default();
         let Event::Executed(choice) = event else {
-            return format!("{date}{:>9}           {}\n", if is_new_time { &clock } else { "" }, change(event));
+            return format!("{date}{:>9}           {agent}{}\n", if is_new_time { &clock } else { "" }, change(event));
         };
         let (number, sentence, why) = (format!("#{cycle}"), plain(&choice.sentence), plain(&choice.rationale()));
-        format!("{date}{clock:>9} {number:>6}  {STRONG}{sentence}{STRONG:#}  {FAINT}{why}{FAINT:#}\n")
+        format!("{date}{clock:>9} {number:>6}  {agent}{STRONG}{sentence}{STRONG:#}  {FAINT}{why}{FAINT:#}\n")
     }
 }
 
@@ -137,6 +138,8 @@ pub fn change(event: &Event) -> String {
         Event::Called { call, action, arguments } => format!("→ call {call}: {action} {}", plain(arguments)),
         Event::Cancelled { call } => format!("✗ call {call} is cancelled"),
         Event::Skipped { place, error } => format!("✗ {BAD}skipped{BAD:#} an error at {place}: {}", plain(error)),
+        Event::Received { from, message } => format!("← {from}: {}", plain(message)),
+        Event::Lost { reason } => format!("✗ {BAD}lost{BAD:#}: {}", plain(reason)),
         Event::Added { object, fields } => format!("+ {object}: {fields}"),
         Event::Changed { object, field, from, to } => format!("~ {object}.{field}: {from} → {to}"),
         Event::Removed { object } => format!("- {object}"),

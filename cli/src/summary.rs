@@ -1,7 +1,7 @@
 //! What `run` says on standard error before and after a run.
 
 use crate::console;
-use opportune_engine::{Agent, Ending, Knowledge};
+use opportune_engine::{Agent, Ending, Knowledge, Loss};
 use opportune_lang::diagnostic::{counted, listed};
 use opportune_lang::ir::{ClassId, Happening, Node, Seconds, Statement, StatementKind, Trigger};
 
@@ -11,7 +11,10 @@ const MOST_LISTED: usize = 10;
 pub fn warn_of_unfed(knowledge: &Knowledge) {
     let program = &knowledge.program;
     let mut happens = vec![false; program.classes.len()];
-    for class in [ClassId::STARTED, ClassId::PLAN_FAILED] {
+    for class in [ClassId::STARTED, ClassId::PLAN_FAILED]
+        .into_iter()
+        .chain(program.society.iter().map(|society| society.undelivered))
+    {
         happens[class.index()] = true;
     }
     program.walk(&mut |node| {
@@ -105,6 +108,21 @@ pub fn summarise(agent: &Agent, ending: Option<Ending>, waiting: &[String], push
             counted(statistics.cycles, "choice")
         ));
     }
+    for (loss, (count, first)) in &statistics.losses {
+        let what = match loss {
+            Loss::Undelivered => "could not be delivered",
+            Loss::Unheeded => "came when nothing was waiting",
+            Loss::Late => "came too late",
+        };
+        console::warning(&format!(
+            "{} {what}: {}{first}",
+            counted(count, "message"),
+            if *count > 1 { "first, " } else { "" }
+        ));
+    }
+    for circle in statistics.deadlocks.iter().take(MOST_LISTED) {
+        console::error(&listing("these agents are deadlocked:", circle));
+    }
     for (plan, reason) in &statistics.failed_starts {
         console::error(&format!("the plan `{plan}` failed: {reason}"));
     }
@@ -117,8 +135,12 @@ pub fn count_skipped(files: impl Iterator<Item = (String, u64)>) {
 }
 
 fn list(heading: &str, lines: &[String]) {
+    console::note(&listing(heading, lines));
+}
+
+fn listing(heading: &str, lines: &[String]) -> String {
     let shown = lines.iter().take(MOST_LISTED).map(|line| format!("\n  {line}")).collect::<String>();
     let rest =
         if lines.len() > MOST_LISTED { format!("\n  and {} more", lines.len() - MOST_LISTED) } else { String::new() };
-    console::note(&format!("{heading}{shown}{rest}"));
+    format!("{heading}{shown}{rest}")
 }

@@ -11,10 +11,11 @@ use crate::explain::{Actor, Chronicle, Inquiry};
 use crate::filter::Filter;
 use crate::knowledge::{Knowledge, Trigger};
 use crate::lifetimes::Lifetimes;
+use crate::society::{AgentId, Content, ID_CELL, Loss, Society};
 use crate::timers::{Timer, TimerKey};
 use crate::trace::{Entry, Event};
 use crate::value::{Kind, Object};
-use opportune_lang::ir::{ActionId, ClassId, Micros, Seconds};
+use opportune_lang::ir::{ActionId, ClassId, Micros, ObjectId, Seconds};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -55,6 +56,17 @@ pub struct Statistics {
     pub shed: BTreeMap<ClassId, u64>,
     /// The choices that the time budget cut short.
     pub hurried: u64,
+    /// What agents sent to no effect: how often, and the first case.
+    pub losses: BTreeMap<Loss, (u64, String)>,
+    /// The circles of agents that were waiting for each other at the end.
+    pub deadlocks: Vec<Vec<String>>,
+}
+
+impl Statistics {
+    /// Whether the run did not do what the program set out to.
+    pub fn has_failed(&self) -> bool {
+        !self.failed_starts.is_empty() || !self.deadlocks.is_empty()
+    }
 }
 
 /// The `takes` of the last action.
@@ -77,10 +89,13 @@ pub struct Agent {
     pub(crate) halted: bool,
     pub(crate) perception: Perception,
     pub(crate) filter: Option<Box<Filter>>,
-    pub(crate) calls: Calls,
+    pub(crate) calls: Box<Calls>,
+    /// The main agent holds the others, and has no name.
+    pub(crate) society: Option<Box<Society>>,
+    pub(crate) name: Option<Arc<str>>,
     pub(crate) aftermath: Aftermath,
     pub(crate) collector: Collector,
-    pub(crate) statistics: Statistics,
+    pub(crate) statistics: Box<Statistics>,
     pub(crate) tracing: bool,
     /// Every so many cycles, a traced choice comes with so many possible actions.
     pub(crate) sampling: Option<(u64, usize)>,
@@ -92,58 +107,95 @@ pub struct Agent {
 impl Agent {
     /// An agent with the declared objects on its blackboard. Facts may follow, and then [`Self::start`].
     pub fn new(knowledge: Arc<Knowledge>, options: Options) -> Result<Self, Error> {
-        let declared = (0..knowledge.program.objects.len()).collect();
-        let mut agent = Self::blank(knowledge, options);
+        let program = &knowledge.program;
+        let declared =
+            (0..program.objects.len()).filter(|index| program.belongs_to(program.objects[*index].span, None)).collect();
+        let mut agent = Self::blank(knowledge, options, None);
         agent.attempt(|agent, k| {
             k.require_natives()?;
-            for named in &k.program.objects {
-                let serial = agent.m.next_stamp();
-                if agent.m.board.store.allocate(named.class, k.program[named.class].size, serial).is_none() {
-                    return fault(named.span, "the blackboard is full");
-                }
-            }
+            agent.place_objects(k)?;
             agent.load_objects(k, declared)
         })?;
         Ok(agent)
     }
 
-    pub(crate) fn blank(knowledge: Arc<Knowledge>, options: Options) -> Self {
+    pub(crate) fn blank(knowledge: Arc<Knowledge>, options: Options, class: Option<ClassId>) -> Self {
+        let m = Machine::new(knowledge, options, class);
+        let knowledge = &m.knowledge;
         Self {
             sampling: None,
             chronicle: options.chronicle.then(Box::default),
             inquiry: None,
-            agenda: Agenda::new(&knowledge),
+            agenda: Agenda::new(&m),
             plans: ControlPlan::default(),
             lifetimes: Lifetimes::default(),
             busy: None,
             halted: false,
             perception: Perception::default(),
             filter: options.buffer.map(Filter::new),
-            calls: Calls::new(options.answers_calls),
+            calls: Box::new(Calls::new(options.answers_calls)),
+            society: if class.is_none() { Society::new(knowledge) } else { None },
+            name: None,
             aftermath: Aftermath::default(),
             collector: Collector::default(),
-            statistics: Statistics { executions: vec![0; knowledge.program.actions.len()], ..Statistics::default() },
+            statistics: Box::new(Statistics {
+                executions: vec![0; knowledge.program.actions.len()],
+                ..Statistics::default()
+            }),
             tracing: options.trace,
             entries: Vec::new(),
-            m: Machine::new(knowledge, options),
+            m,
         }
     }
 
-    /// Runs the top-level `start`s, and emits `started`.
+    /// Gives every declared object its place, also those of other agents, so that compiled code can hold them all.
+    pub(crate) fn place_objects(&mut self, k: &Knowledge) -> Fallible<()> {
+        for (named, id) in k.program.objects.iter().zip(0..) {
+            let (serial, class) = (self.m.next_stamp(), &k.program[named.class]);
+            let Some(object) = self.m.board.store.allocate(named.class, class.size, serial) else {
+                return fault(named.span, "the blackboard is full");
+            };
+            if class.is_agent {
+                self.m.board.store.put(
+                    object,
+                    ID_CELL,
+                    crate::value::Value::int(AgentId::declared(ObjectId(id)).0 as i64),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the top-level `start`s, and emits `started`. Then the declared agents do likewise.
     pub fn start(&mut self) -> Result<(), Error> {
         self.attempt(|agent, k| {
-            agent.act_as(|_| Actor::Program);
-            agent.set_ticks(k)?;
-            (0..k.starts.len()).try_for_each(|index| agent.run_start(k, index))?;
-            agent.signal(k, ClassId::STARTED)
+            for &object in k.layout.objects.iter().filter(|_| !k.cards.is_empty()) {
+                if agent.m.is_agent(object) && object != agent.m.own {
+                    agent.m.post_now(agent.m.card(object).clone(), Content::Begin);
+                }
+            }
+            agent.begin_plans(k)
         })
+    }
+
+    pub(crate) fn begin_plans(&mut self, k: &Knowledge) -> Fallible<()> {
+        self.act_as(|_| Actor::Program);
+        self.set_ticks(k)?;
+        for (index, start) in k.program.starts.iter().enumerate() {
+            if k.program.belongs_to(start.code.span, self.m.agent_class()) {
+                self.run_start(k, index)?;
+            }
+        }
+        self.signal(k, ClassId::STARTED)
     }
 
     /// Sets each `on every` to its next multiple, unless it is set with that period already.
     pub(crate) fn set_ticks(&mut self, k: &Knowledge) -> Fallible<()> {
         let mut unset = std::collections::BTreeSet::new();
         for source in &k.sources {
-            if let Trigger::Every(period, span) = &source.trigger {
+            if let Trigger::Every(period, span) = &source.trigger
+                && self.m.has_lane(source.lane)
+            {
                 let period = self.m.in_frame(&[], source.slots, |m| period.get(m))?.as_int();
                 if period <= 0 {
                     return fault(*span, "the period of `on every` must be longer than 0s");
@@ -187,11 +239,16 @@ impl Agent {
             + 300 * self.agenda.len()
             + 40 * notes
             + 2 * self.m.heap.weight()
+            + self.society.as_ref().map_or(0, |society| society.footprint())
     }
 
     /// Stops the plans that are still running, and says what they were waiting for.
     pub fn finish(&mut self) -> Result<Vec<String>, Error> {
-        self.attempt(Self::stop_plans)
+        self.attempt(|agent, k| {
+            let mut waiting = Vec::new();
+            let stopped = agent.with_society(|society, main| society.finish(main, k, &mut waiting));
+            stopped.unwrap_or_else(|| agent.stop_plans(k, &mut waiting)).map(|()| waiting)
+        })
     }
 
     /// Takes the entries that have been recorded since the last call.
@@ -262,7 +319,7 @@ impl Agent {
 
     #[inline]
     pub(crate) fn output(&mut self, event: Event) {
-        self.entries.push(Entry { cycle: self.statistics.cycles, time: self.m.now, event });
+        self.entries.push(Entry { cycle: self.statistics.cycles, time: self.m.now, agent: self.name.clone(), event });
     }
 
     #[inline]
@@ -279,9 +336,16 @@ impl Agent {
 
     /// Adds the declared objects in one commit. One that reads a later one is tried again after that.
     pub(crate) fn load_objects(&mut self, k: &Knowledge, which: Vec<usize>) -> Fallible<()> {
+        // Loading reads with tracking on, which must not count as anyone's trust.
+        let reads = self.m.reads.clone();
         let mut unfinished: Vec<_> =
             which.into_iter().map(|index| (k.layout.objects[index], &k.program.objects[index])).collect();
-        self.m.transaction.deeds.extend(unfinished.iter().map(|(object, _)| Deed::Add(*object)));
+        let listed = unfinished
+            .iter()
+            .filter(|(_, named)| self.m.lists(named))
+            .map(|(object, _)| Deed::Add(*object))
+            .collect::<Vec<_>>();
+        self.m.transaction.deeds.extend(listed);
         while !unfinished.is_empty() {
             let (mut progress, mut problem) = (false, None);
             for (object, named) in std::mem::take(&mut unfinished) {
@@ -295,7 +359,7 @@ impl Agent {
             }
             unfinished.reverse();
         }
-        self.m.reads = k.reads.clone();
+        self.m.reads = reads;
         self.commit_as(k, false)
     }
 
@@ -316,16 +380,24 @@ impl Agent {
             }
         }
         problem?;
+        *progress = true;
+        if !self.m.lists(named) {
+            return Ok(());
+        }
         if let Some(other) = self.m.holder_of_key(object)? {
             return fault(named.span, format!("`{}` has the same key as `{}`", named.name, self.m.show(other.into())));
         }
         self.m.board.list(&k.program, object);
-        *progress = true;
         Ok(())
     }
 }
 
 impl Machine {
+    /// The main agent's own objects have their first values in the others too, but are not on their blackboards.
+    fn lists(&self, named: &opportune_lang::ir::NamedObject) -> bool {
+        named.shared || self.knowledge.program.belongs_to(named.span, self.agent_class())
+    }
+
     /// What a declared object's field starts as.
     pub(crate) fn declared_value(
         &mut self,

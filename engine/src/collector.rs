@@ -8,6 +8,8 @@ use crate::value::{Kind, Value};
 
 /// The least garbage that is worth a collection, in words. It keeps a small agent's arena in the cache.
 const LEAST: usize = 1 << 15;
+/// The same for any agent but the main one, since there may be many.
+const LEAST_OF_MANY: usize = 1 << 8;
 
 /// The agent's size after the last collection.
 #[derive(Clone, Default)]
@@ -22,7 +24,10 @@ impl Agent {
     #[inline]
     pub(crate) fn collect_if_due(&mut self, k: &Knowledge) {
         let garbage = self.m.litter + self.m.heap.weight().saturating_sub(self.collector.heap_weight);
-        if garbage > LEAST && garbage > self.collector.work.max(self.m.board.store.used() / 2) {
+        if garbage > LEAST_OF_MANY
+            && (garbage > LEAST || self.name.is_some())
+            && garbage > self.collector.work.max(self.m.board.store.used() / 2)
+        {
             self.collect(k);
         }
         if self.m.subscriptions.needs_sweep() {
@@ -47,7 +52,7 @@ impl Agent {
         roots.extend(
             self.m.stacked_values().into_iter().chain(k.layout.objects.iter().map(|object| Value::from(*object))),
         );
-        roots.extend(self.m.timers.events().map(Value::from));
+        roots.extend(self.m.timers.events().chain(self.m.repertoire.as_ref().map(|_| self.m.own)).map(Value::from));
         let (root_count, mut marks) = (roots.len(), self.m.heap.marks());
         let mut object = None;
         loop {
@@ -67,6 +72,7 @@ impl Agent {
             roots.extend(self.m.board.is_live(object).then_some(Value::from(object)));
         }
         let (store, mut arena) = (&mut self.m.board.store, 0);
+        self.m.acquaintances.retain(|_, (agent, _)| store.is(*agent, Flag::Marked));
         while let Some(next) = store.following(object, &k.program) {
             (object, arena) = (Some(next), arena + 1);
             if !store.is(next, Flag::Marked) && !store.is(next, Flag::Free) {

@@ -48,8 +48,16 @@ impl Agent {
                 Deed::Touch { object, stamp, before } => {
                     let size = k.program[self.m.board.store.class(object)].size as usize;
                     self.commit_change(k, News { object, stamp, before: &saved[before..][..size] });
+                    if self.m.repertoire.is_some() && self.name.is_none() {
+                        self.share_change(k, object)?;
+                    }
                 }
-                Deed::Emit { event, after: None } => self.commit_event(k, event),
+                Deed::Emit { event, after: None } => {
+                    self.trace(|agent| Event::Emitted { event: agent.m.show_with_fields(event) });
+                    self.commit_event(k, event)
+                }
+                Deed::Deliver(event) => self.commit_event(k, event),
+                Deed::Post(letter) => self.m.post.outbox.push(*letter),
                 Deed::Emit { event, after: Some(after) } => {
                     self.note(self.m.board.store.serial(event), |_| Noted::Scheduled(event));
                     self.m.timers.set(deadline(self.m.now, after), Timer::Event(event));
@@ -101,7 +109,6 @@ impl Agent {
         let class = self.m.board.store.class(event);
         let news = News { object: event, stamp: self.m.board.store.serial(event), before: &[] };
         self.note(news.stamp, |_| Noted::Emitted(event));
-        self.trace(|agent| Event::Emitted { event: agent.m.show_with_fields(event) });
         if k.program[class].kind == (ClassKind::Event { output: true }) {
             self.output(Event::Output { json: self.m.record_json(event) });
         }
@@ -169,10 +176,12 @@ impl Agent {
         }
     }
 
-    /// Decisions are traced as plans and focuses.
+    /// Decisions are traced as plans and focuses, and what all agents have only in the main one.
     #[inline]
     fn traces(&self, k: &Knowledge, object: Object) -> bool {
-        self.tracing && k.program[self.m.board.store.class(object)].kind == ClassKind::Concept
+        let is_copy =
+            || self.name.is_some() && (object == self.m.own || k.named(object).is_some_and(|named| named.shared));
+        self.tracing && k.program[self.m.board.store.class(object)].kind == ClassKind::Concept && !is_copy()
     }
 
     /// An object has come or gone.
@@ -239,6 +248,7 @@ impl Agent {
             |Listener { lane, reaction, watched }| {
                 let source = &k.sources[*lane as usize];
                 match *reaction {
+                    _ if !m.has_lane(*lane) => {}
                     _ if is_change && !watched.is_empty() && !watched.iter().any(differs) => {}
                     Reaction::Revive(route) => agenda.revive(m, source, route, read),
                     _ if is_change && !m.board.is_live(object) => {}

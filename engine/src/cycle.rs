@@ -114,7 +114,8 @@ impl Agent {
         if let Some(ending) = horizon.ending(self.moment()) {
             return Ok(Turn::Ended(ending));
         }
-        let turn = match self.act(k) {
+        let acted = self.with_society(|society, main| society.act(main, k)).unwrap_or_else(|| self.act_alone(k));
+        let turn = match acted {
             Ok(Some(turn)) => Ok(turn),
             Ok(None) => self.wait(k, feed, horizon),
             Err(error) => Err(self.error(*error)),
@@ -127,7 +128,7 @@ impl Agent {
 
     /// Steps 3 and 4, unless the perception filter holds an event that matters more. `None` if there is nothing to do.
     #[inline]
-    fn act(&mut self, k: &Knowledge) -> Fallible<Option<Turn>> {
+    pub(crate) fn act_alone(&mut self, k: &Knowledge) -> Fallible<Option<Turn>> {
         let (chosen, is_cut) = self.choose_in_time(k)?;
         if self.filter.is_some() && self.admit_event(k, chosen)? {
             return Ok(Some(Turn::Perceived));
@@ -142,19 +143,51 @@ impl Agent {
     #[inline]
     pub(crate) fn settle(&mut self, k: &Knowledge, feed: &mut dyn Feed) -> Result<bool, Error> {
         (self.m.rounds, self.m.adoptions) = (0, 0);
+        let is_stirred = !self.perception.settled;
         while !self.perception.settled && !self.halted {
-            self.collect_if_due(k);
-            if self.has_due() {
-                self.perceive(k).map_err(|error| self.error(*error))?;
-            }
+            self.perceive(k).map_err(|error| self.error(*error))?;
             if (self.perception.opened || self.m.now > 0) && feed.is_timed() && !self.take_due_records(k, feed)? {
                 return Ok(false);
             }
-            let moved = self.settle_round(k).map_err(|error| self.error(*error))?;
-            self.perception.settled = !moved && !self.has_due();
+            self.move_plans(k).map_err(|error| self.error(*error))?;
+        }
+        if is_stirred && let Some(Err(error)) = self.with_society(|society, main| society.settle(main, k)) {
+            return Err(self.error(*error));
         }
         self.report_excused();
         Ok(true)
+    }
+
+    /// Steps 1 and 2 in this agent alone, with no input.
+    #[inline]
+    pub(crate) fn settle_unfed(&mut self, k: &Knowledge) -> Fallible<()> {
+        (self.m.rounds, self.m.adoptions) = (0, 0);
+        while !self.perception.settled && !self.halted {
+            self.perceive(k)?;
+            self.move_plans(k)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn move_plans(&mut self, k: &Knowledge) -> Fallible<()> {
+        self.perception.settled = !self.settle_round(k)? && !self.has_due();
+        Ok(())
+    }
+
+    /// Whether it may have something to execute. Under a filter or a budget, only its turn can tell.
+    #[inline]
+    pub(crate) fn may_act(&mut self, k: &Knowledge) -> Fallible<bool> {
+        Ok(self.filter.is_some() || self.m.budget.is_some() || self.choose(k)?.is_some())
+    }
+
+    /// When the next timer of any agent is due.
+    pub(crate) fn next_timer(&self) -> Option<Micros> {
+        self.m.timers.next_time().into_iter().chain(self.society.as_ref().and_then(|society| society.next_time())).min()
+    }
+
+    fn has_only_ticks(&self) -> bool {
+        self.m.timers.only_ticks() && self.society.as_ref().is_none_or(|society| society.only_ticks())
     }
 
     #[inline]
@@ -162,7 +195,13 @@ impl Agent {
         self.lifetimes.has_untested() || self.m.timers.next_time().is_some_and(|time| time <= self.m.now)
     }
 
+    #[inline]
     fn perceive(&mut self, k: &Knowledge) -> Fallible<()> {
+        self.collect_if_due(k);
+        if self.has_due() { self.fire_due(k) } else { Ok(()) }
+    }
+
+    fn fire_due(&mut self, k: &Knowledge) -> Fallible<()> {
         self.remove_outlived(k)?;
         while let Some(timer) = self.m.timers.take_due(self.m.now) {
             match timer {
@@ -247,8 +286,8 @@ impl Agent {
             _ => None,
         };
         let is_expecting = has_calls || (is_paced && upcoming == Upcoming::Pending);
-        let is_alive = is_expecting || until.is_some() || next_record.is_some() || !self.m.timers.only_ticks();
-        let next = self.m.timers.next_time().into_iter().chain(next_record).min().filter(|_| is_alive);
+        let is_alive = is_expecting || until.is_some() || next_record.is_some() || !self.has_only_ticks();
+        let next = self.next_timer().into_iter().chain(next_record).min().filter(|_| is_alive);
         Ok(match (next, until.filter(|until| next.is_none_or(|next| next > *until))) {
             (None, _) if !is_expecting => Turn::Ended(Ending::Idle),
             (_, Some(until)) if is_paced && self.m.now < until => Turn::Waiting(Some(until)),
@@ -263,7 +302,7 @@ impl Agent {
 
     /// Whether `on every` has ticks to come, and no other timer is set.
     pub fn is_ticking(&self) -> bool {
-        self.m.timers.only_ticks() && self.m.timers.next_time().is_some()
+        self.has_only_ticks() && self.next_timer().is_some()
     }
 
     pub(crate) fn move_clock(&mut self, k: &Knowledge, time: Micros) -> Fallible<()> {
@@ -271,7 +310,8 @@ impl Agent {
         self.m.board.version += 1;
         self.perception.settled = false;
         self.m.subscriptions.publish(Topic::CLOCK);
-        self.wake_subscribers(k, false)
+        self.wake_subscribers(k, false)?;
+        self.with_society(|society, main| society.wake(main, k)).unwrap_or(Ok(()))
     }
 
     /// Step 4.

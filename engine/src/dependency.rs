@@ -148,7 +148,7 @@ impl Subscriptions {
     }
 
     pub fn needs_sweep(&self) -> bool {
-        self.count > 2 * self.count_after_sweep + 4_096
+        self.count > 2 * self.count_after_sweep + 256
     }
 
     pub fn sweep(&mut self, is_valid: impl Fn(Subscription) -> bool) {

@@ -40,6 +40,14 @@ impl Interruption {
         self
     }
 
+    #[cold]
+    pub fn within(mut self: Box<Self>, agent: &str) -> Box<Self> {
+        if let Interruption::Error(error) = &mut *self {
+            error.context.push(format!("in the agent `{agent}`"));
+        }
+        self
+    }
+
     pub fn into_error(self) -> RunError {
         match self {
             Interruption::Error(error) => error,
@@ -68,11 +76,13 @@ pub struct Limits {
     pub agenda: usize,
     /// Elements of a list; a text may have ten times as many bytes.
     pub length: usize,
+    /// Agents that exist at one time.
+    pub agents: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { rounds: 10_000_000, depth: 1_000, agenda: 10_000_000, length: 10_000_000 }
+        Self { rounds: 10_000_000, depth: 1_000, agenda: 10_000_000, length: 10_000_000, agents: 200_000 }
     }
 }
 

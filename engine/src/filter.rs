@@ -67,6 +67,7 @@ fn worth(m: &mut Machine, k: &Knowledge, event: Object) -> Worth {
     let mut best = k.classes[class.index()].awaited.then(|| (false, thousandths(100.0)));
     // An error met here is met again, and reported, if the event is admitted.
     let excused = m.excused.len();
+    lanes.retain(|lane| m.has_lane(*lane));
     for source in lanes.into_iter().map(|lane| &k.sources[lane as usize]) {
         best = best.max(m.in_frame(&[], source.slots, |m| best_triggered(m, k, source, event)).unwrap_or_default());
     }

@@ -7,6 +7,7 @@ use crate::explain::{Actor, diagnose};
 use crate::input::Feed;
 use crate::knowledge::Knowledge;
 use crate::scheduler::{Possible, thousandths};
+use crate::society::AgentId;
 use crate::timers::deadline;
 use crate::trace::{Choice, Entry, Event, Rating, quoted};
 use crate::value::Value;
@@ -40,6 +41,9 @@ pub struct Session {
     printed: (VecDeque<Arc<str>>, usize),
     /// A `run` that takes more cycles is taken to be endless.
     pub most_cycles: u64,
+    /// The agent that statements and expectations concern, unless it is the main one.
+    pub view: Option<AgentId>,
+    slots: u32,
 }
 
 /// No `expect printed` lists more lines.
@@ -50,12 +54,12 @@ type Difference = Option<(String, String)>;
 
 impl Session {
     pub fn new(agent: Agent, most_cycles: u64) -> Self {
-        Self { agent, entries: Vec::new(), printed: Default::default(), most_cycles }
+        Self { agent, entries: Vec::new(), printed: Default::default(), most_cycles, view: None, slots: 0 }
     }
 
     /// The session with another agent, which continues this one.
     pub fn continued_by(&self, agent: Agent) -> Self {
-        Self { printed: self.printed.clone(), ..Self::new(agent, self.most_cycles) }
+        Self { printed: self.printed.clone(), view: self.view, slots: self.slots, ..Self::new(agent, self.most_cycles) }
     }
 
     pub(crate) fn snapshot(&self) -> Self {
@@ -66,7 +70,41 @@ impl Session {
 
     /// Makes room for so many variables.
     pub fn reserve(&mut self, slots: u32) {
-        self.agent.m.reserve(slots);
+        self.slots = slots;
+        self.agent.ask(self.view, |agent| agent.m.reserve(slots));
+    }
+
+    /// Looks at the viewed agent.
+    fn ask<T>(&mut self, span: Span, question: impl FnOnce(&mut Agent, &Knowledge) -> Fallible<T>) -> Result<T, Error> {
+        self.agent.ask(self.view, |agent| agent.attempt(question)).unwrap_or_else(|| self.gone(span))
+    }
+
+    fn change(&mut self, span: Span, run: impl FnOnce(&mut Agent, &Knowledge) -> Fallible<()>) -> Result<(), Error> {
+        self.agent.change(self.view, run).unwrap_or_else(|| self.gone(span))
+    }
+
+    fn gone<T>(&mut self, span: Span) -> Result<T, Error> {
+        self.agent.attempt(|_, _| fault(span, "that agent no longer exists"))
+    }
+
+    /// The command `agent`. An agent that is gone can be left for a declared one.
+    fn switch_view(&mut self, agent: &ir::Expr, carried: &[ir::Slot]) -> Result<(), Error> {
+        if self.agent.ask(self.view, |_| ()).is_none()
+            && carried.is_empty()
+            && matches!(agent.kind, ir::ExprKind::Constant(_))
+        {
+            self.view = None;
+        }
+        let (id, values) = self.ask(agent.span, |Agent { m, .. }, k| {
+            let object = k.compiler().expression(agent).get(m)?.as_object();
+            Ok((m.agent_id(object), m.pack_all::<Vec<_>>(carried.iter().map(|slot| m.slot(*slot)), agent.span)?))
+        })?;
+        self.view = Some(id);
+        self.reserve(self.slots);
+        self.ask(agent.span, |Agent { m, .. }, _| {
+            carried.iter().zip(m.unpack_all(&values)?).for_each(|(slot, value)| m.set_slot(*slot, value));
+            Ok(())
+        })
     }
 
     /// The lines printed since the last `expect printed`, unless there are too many to keep.
@@ -121,7 +159,7 @@ impl Session {
     /// Runs a `let` that only loads a variable, as no part of the run.
     pub fn load(&mut self, command: &Command) -> Result<(), Error> {
         let CommandKind::Statement(statement) = &command.kind else { return Ok(()) };
-        self.agent.attempt(|agent, k| k.compiler().statement(statement)(&mut agent.m).map(|_| ()))
+        self.ask(command.span, |agent, k| k.compiler().statement(statement)(&mut agent.m).map(|_| ()))
     }
 
     /// How far a `step` or a `run` goes from now.
@@ -147,8 +185,9 @@ impl Session {
 
     fn command(&mut self, command: &Command, feed: &mut dyn Feed) -> Result<Difference, Error> {
         match &command.kind {
-            CommandKind::Statement(statement) => self.agent.attempt(|agent, k| {
-                (agent.perception.settled, agent.m.rounds, agent.m.adoptions) = (false, 0, 0);
+            CommandKind::Agent { agent, carried } => self.switch_view(agent, carried)?,
+            CommandKind::Statement(statement) => self.change(command.span, |agent, k| {
+                (agent.m.rounds, agent.m.adoptions) = (0, 0);
                 agent.act_as(|_| Actor::Prompt);
                 k.compiler().statement(statement)(&mut agent.m).inspect_err(|_| agent.m.undo())?;
                 agent.commit(k)
@@ -156,16 +195,16 @@ impl Session {
             CommandKind::Step(_) | CommandKind::Run(_) | CommandKind::RunTo(_) => self.advance(command, feed)?,
             CommandKind::Choose(rank) => {
                 let number = self.evaluate(rank)?.as_int();
-                self.agent.attempt(|agent, k| choose(agent, k, number, rank.span))?;
+                self.change(command.span, |agent, k| choose(agent, k, number, rank.span))?;
             }
-            CommandKind::Expect(condition) => return self.agent.attempt(|agent, k| expect(agent, k, condition)),
+            CommandKind::Expect(condition) => return self.ask(command.span, |agent, k| expect(agent, k, condition)),
             CommandKind::ExpectAction { expectation, sentence, rated } => {
                 let rated = rated
                     .as_ref()
                     .map(|rated| self.evaluate(rated))
                     .transpose()?
                     .map(|rated| Rating(thousandths(rated.as_number())));
-                return self.agent.attempt(|agent, k| expect_action(agent, k, *expectation, sentence, rated));
+                return self.ask(command.span, |agent, k| expect_action(agent, k, *expectation, sentence, rated));
             }
             CommandKind::Stub(stub) => self.agent.calls.stub(&self.agent.m.knowledge, stub),
             CommandKind::ExpectPrinted(lines) => return self.expect_printed(lines),
@@ -174,7 +213,7 @@ impl Session {
     }
 
     fn evaluate(&mut self, expr: &ir::Expr) -> Result<Value, Error> {
-        self.agent.attempt(|agent, k| k.compiler().expression(expr).get(&mut agent.m))
+        self.ask(expr.span, |agent, k| k.compiler().expression(expr).get(&mut agent.m))
     }
 
     fn advance(&mut self, command: &Command, feed: &mut dyn Feed) -> Result<(), Error> {
@@ -199,8 +238,10 @@ impl Session {
     fn expect_printed(&mut self, lines: &[ir::Expr]) -> Result<Difference, Error> {
         let mut expected = Vec::new();
         for line in lines {
-            let text = self.evaluate(line)?;
-            expected.extend(self.agent.m.heap.text(text).split('\n').map(quoted));
+            let text = self.ask(line.span, |Agent { m, .. }, k| {
+                k.compiler().expression(line).get(m).map(|text| m.heap.text(text).clone())
+            })?;
+            expected.extend(text.split('\n').map(quoted));
         }
         let (found, dropped) = std::mem::take(&mut self.printed);
         let found: Vec<String> = found.iter().map(|line| quoted(line)).collect();

@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use opportune_lang::Sources;
 use opportune_lang::ir::*;
 
-const LIMITS: Limits = Limits { rounds: 1_000, depth: 100, agenda: 0, length: 1_000 };
+const LIMITS: Limits = Limits { agents: 0, rounds: 1_000, depth: 100, agenda: 0, length: 1_000 };
 /// In nodes of code.
 const BUDGET: u64 = 5_000_000;
 const TOO_COSTLY: &str = "counting could take too long";

@@ -35,7 +35,14 @@ impl Agent {
                 self.take_input(&k, Record { class: *class, fields }, self.filter.is_some())?
             }
             Stimulus::Calendar(calendar) => self.set_calendar(calendar.clone()),
-            Stimulus::Answer { call, result } => self.end_call(&k, *call, result),
+            Stimulus::Answer { call, result } => {
+                let Some(&(caller, _)) = self.calls.out.get(call) else { return Ok(()) };
+                self.change(caller, |agent, k| {
+                    agent.end_call(k, *call, result);
+                    Ok(())
+                })
+                .transpose()?;
+            }
         }
         self.perception.settled = false;
         self.collect_if_due(&k);
@@ -44,7 +51,7 @@ impl Agent {
 
     fn pass_time(&mut self, k: &Knowledge, time: Micros) -> Result<(), Error> {
         while self.m.now < time && self.settle(k, &mut NoInput)? && !self.halted {
-            let stop = self.m.timers.next_time().map_or(time, |next| next.min(time));
+            let stop = self.next_timer().map_or(time, |next| next.min(time));
             self.move_clock(k, stop).map_err(|error| self.error(*error))?;
         }
         Ok(())

@@ -12,6 +12,9 @@ pub struct Entry {
     pub cycle: u64,
     #[serde(serialize_with = "seconds")]
     pub time: Micros,
+    /// In which agent, unless it is the main one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<std::sync::Arc<str>>,
     #[serde(flatten)]
     pub event: Event,
 }
@@ -41,6 +44,15 @@ pub enum Event {
     Skipped {
         place: String,
         error: String,
+    },
+    /// A message, a request or a reply has come from another agent.
+    Received {
+        from: String,
+        message: String,
+    },
+    /// One of those had no effect.
+    Lost {
+        reason: String,
     },
     Executed(Box<Choice>),
     /// The effect that was running is undone.

@@ -1,9 +1,12 @@
-//! Follows `use` from the main file, and lays all declarations in one row.
+//! Follows `use` from the main file, and lays all declarations in one row, those of an agent behind it.
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{File, FileId, Sources, Span};
 use crate::syntax::ast::{Declaration, DeclarationKind, Module};
 use crate::syntax::parse;
+
+/// The name and the text of the file that a program with agents loads last.
+pub const AGENTS: (&str, &str) = ("std/agents", include_str!("agents.dsl"));
 
 /// Finds the files that a program uses.
 pub trait Loader {
@@ -24,13 +27,25 @@ pub fn load(main: File, loader: &mut dyn Loader) -> (Sources, Vec<Declaration>, 
             open.push(parse(id, &sources.file(id).text, &mut diagnostics).into_iter());
         }
         let Some(declarations) = open.last_mut() else {
+            if row.iter().any(Declaration::is_agent) && !names.contains(AGENTS.0) {
+                next = Some(File { name: AGENTS.0.into(), text: AGENTS.1.into() });
+                continue;
+            }
             return (sources, row, diagnostics);
         };
         match declarations.next() {
             Some(Declaration { kind: DeclarationKind::Use(module), span, .. }) => {
                 next = find(&module, span, &sources, loader).map_err(|problem| diagnostics.push(*problem)).ok();
             }
-            Some(declaration) => row.push(declaration),
+            Some(mut declaration) => {
+                let body = if let DeclarationKind::Concept(concept) = &mut declaration.kind {
+                    std::mem::take(&mut concept.body)
+                } else {
+                    Vec::new()
+                };
+                row.push(declaration);
+                row.extend(body);
+            }
             None => _ = open.pop(),
         }
     }

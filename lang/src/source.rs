@@ -42,6 +42,13 @@ pub struct File {
     pub text: Arc<str>,
 }
 
+impl File {
+    /// Whether it is a module that `use std/...` loads.
+    pub fn is_standard(&self) -> bool {
+        self.name.starts_with("std/") && !self.name.contains('.')
+    }
+}
+
 /// Every file of one program. The main file is the first. Clones share the files, those added later too.
 #[derive(Debug, Clone, Default)]
 pub struct Sources {

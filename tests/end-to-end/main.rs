@@ -1,5 +1,6 @@
 //! Tests that run the `opportune` binary as a user would.
 
+mod agents;
 mod cases;
 mod commands;
 mod docs;

@@ -110,7 +110,7 @@ impl Report {
         agent.sample_agenda(self.page.stride, ACTIONS_LISTED);
     }
 
-    pub fn add(&mut self, Entry { cycle, time, event }: &Entry) {
+    pub fn add(&mut self, Entry { cycle, time, event, .. }: &Entry) {
         let (page, at) = (&mut self.page, point(*cycle, *time));
         match event {
             Event::Executed(choice) => {

@@ -89,7 +89,7 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
     }
     let status = match ending {
         None => INTERRUPTED,
-        Some(_) => u8::from(!agent.statistics().failed_starts.is_empty()),
+        Some(_) => u8::from(agent.statistics().has_failed()),
     };
     // The process is about to end, and freeing a large blackboard piece by piece takes time.
     std::mem::forget((agent, knowledge));

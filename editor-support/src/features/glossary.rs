@@ -83,6 +83,11 @@ const KEYWORDS: &[(&str, &str)] = &[
         "stub ACTION = VALUE after TIME",
         "Stands in for an external action. A block may `return` or `fail` in place of the value.",
     ),
+    (
+        "agent NAME is PARENT { FIELDS; DECLARATIONS }",
+        "A concept whose objects each have a blackboard, an agenda and plans. In a test, `agent NAME` turns to one.",
+    ),
+    ("self", "The agent that runs this code."),
     ("immediate", "Runs before all other actions, even while the agent is busy."),
     ("effect { STATEMENTS }", "What the action does, atomically."),
     ("steps { STEPS }", "What the plan does, in order."),

@@ -174,11 +174,12 @@ impl Lane {
 }
 
 impl Agenda {
-    pub fn new(k: &Knowledge) -> Self {
+    pub fn new(m: &crate::executor::Machine) -> Self {
+        let k = &m.knowledge;
         let mut agenda = Self { lanes: vec![Lane::default(); k.sources.len()], ..Self::default() };
-        for source in
-            k.sources.iter().filter(|source| source.standing().is_some_and(|standing| standing.matched.is_empty()))
-        {
+        for source in k.sources.iter().filter(|source| {
+            m.has_lane(source.lane) && source.standing().is_some_and(|standing| standing.matched.is_empty())
+        }) {
             agenda.rescan(source);
         }
         agenda

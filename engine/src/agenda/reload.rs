@@ -33,7 +33,7 @@ impl Agenda {
 
     /// The same rows under the same keys, for the new program. All else is found anew.
     pub fn moved(&self, k: &Knowledge, mover: &mut Mover) -> Agenda {
-        let mut agenda = Agenda { rows: self.rows.clone(), ..Agenda::new(k) };
+        let mut agenda = Agenda { rows: self.rows.clone(), ..Agenda::new(mover.new) };
         for key in self.rows.keys() {
             let row = &mut agenda.rows[key];
             let source =
@@ -52,7 +52,10 @@ impl Agenda {
                 agenda.requeue(source, key);
             }
         }
-        k.sources.iter().filter(|source| source.standing().is_some()).for_each(|source| agenda.rescan(source));
+        k.sources
+            .iter()
+            .filter(|source| mover.new.has_lane(source.lane) && source.standing().is_some())
+            .for_each(|source| agenda.rescan(source));
         agenda
     }
 }

@@ -37,6 +37,8 @@ pub enum Flag {
     Touched = 2,
     Marked = 4,
     Free = 8,
+    /// A message that triggers nothing, and that no step has taken yet.
+    Unheeded = 16,
 }
 
 /// The first header cell holds the class and where the change stamps are; the second the serial and the flags.
@@ -74,7 +76,9 @@ impl Store {
             None => {
                 if self.cells.len() + length > self.cells.capacity() {
                     // Room that is not written to costs no memory, whereas each move touches fresh pages.
-                    self.cells.reserve(length + (7 * self.cells.len()).min(1 << 24));
+                    // That holds only for whole pages, so a small agent grows by less.
+                    let spare = if self.cells.len() < 1 << 10 { 0 } else { (7 * self.cells.len()).min(1 << 24) };
+                    self.cells.reserve(length + spare);
                 }
                 self.cells.resize(self.cells.len() + length, unset);
                 (Object((self.cells.len() - length) as u32), 0)

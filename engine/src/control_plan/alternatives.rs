@@ -137,6 +137,9 @@ impl RequestSite {
         excluded: impl Fn(&Source, &[Value]) -> bool,
     ) -> Fallible<Ranking> {
         for candidate in &self.candidates {
+            if !m.has_lane(candidate.lane) {
+                continue;
+            }
             let source = &k.sources[candidate.lane as usize];
             let mut consider = |m: &mut Machine| -> Fallible<bool> {
                 let matched = goal.rate(m, k, source.action)?;

@@ -7,6 +7,7 @@ use crate::datum::Datum;
 use crate::error::{Fallible, Interruption, fault};
 use crate::executor::{Flow, Operand, Statement};
 use crate::knowledge::Knowledge;
+use crate::society::{AgentId, Card, Content};
 use crate::timers::{Timer, TimerKey, deadline};
 use crate::trace::Event;
 use opportune_lang::ir::{self, ActionId, Type};
@@ -17,8 +18,8 @@ use std::sync::Arc;
 pub struct Calls {
     /// The host answers them.
     pub hosted: bool,
-    /// By number: the calls that the host has still to answer.
-    pub out: BTreeMap<u64, NodeKey>,
+    /// By number: the calls that the host has still to answer, each with its agent.
+    pub out: BTreeMap<u64, (Option<AgentId>, NodeKey)>,
     made: u64,
     stubs: BTreeMap<ActionId, Arc<Stub>>,
 }
@@ -36,8 +37,10 @@ pub(super) struct Awaiting {
     pub outcome: Option<Outcome>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone)]
 pub(super) enum Party {
+    /// With the request's number.
+    Agent(Arc<Card>, u64),
     /// With the call's number.
     Host(u64),
     /// The outcome counts from this time on.
@@ -95,7 +98,8 @@ impl Agent {
         }
         self.calls.made += 1;
         let call = self.calls.made;
-        self.calls.out.insert(call, key);
+        let caller = self.id();
+        self.calls.out.insert(call, (caller, key));
         self.output(Event::Called { call, action: action.name.to_string(), arguments: self.m.parameters_json(id) });
         Ok(Awaiting { party: Party::Host(call), outcome: None })
     }
@@ -112,6 +116,11 @@ impl Agent {
     pub(super) fn stop_awaiting(&mut self, party: Party) {
         match party {
             Party::Stub(timer) => self.m.timers.cancel(Some(timer)),
+            Party::Agent(card, number) => {
+                if self.plans.delegated.remove(&number).is_some() {
+                    self.m.post_now(card, Content::Withdrawal { number });
+                }
+            }
             Party::Host(call) => {
                 if self.calls.out.remove(&call).is_some() {
                     self.output(Event::Cancelled { call });
@@ -122,7 +131,7 @@ impl Agent {
 
     /// An answer to a call that was cancelled is dropped.
     pub(crate) fn end_call(&mut self, k: &Knowledge, call: u64, result: &Result<Datum, String>) {
-        let Some(key) = self.calls.out.remove(&call) else { return };
+        let Some((_, key)) = self.calls.out.remove(&call) else { return };
         let action = &k.program[self.action_of(k, key)];
         let outcome = match result {
             Err(reason) => Outcome::Failed(reason.clone()),

@@ -33,7 +33,9 @@ pub enum Origin {
     /// It has `when` alone, and this is its binding.
     Row(RowKey),
     Request(NodeKey),
-    /// A `start` at the top level of a file.
+    /// Another agent's `do ... by`, with its number.
+    Client(crate::society::AgentId, u64),
+    /// A `start` at the top level of a file, or of an agent.
     Program,
     /// A trigger, or a `start` statement.
     Other,
@@ -185,7 +187,9 @@ impl Agent {
         if self.plans.nodes[key].parent.is_none() {
             self.plans.roots.remove(&running.root);
             self.plans.dirty_roots.remove(&running.root);
-            if let Outcome::Failed(reason) = &outcome {
+            if let Origin::Client(client, number) = running.adoption.origin {
+                self.reply(k, key, (client, number), &outcome)?;
+            } else if let Outcome::Failed(reason) = &outcome {
                 self.fail_root(k, key, reason)?;
             }
         }
@@ -196,7 +200,8 @@ impl Agent {
         let adoption = &self.plans.running(key).adoption;
         let id = k.sources[adoption.lane as usize].action;
         if adoption.origin == Origin::Program {
-            self.statistics.failed_starts.push((self.show_plan(k, key), reason.into()));
+            let whose = self.name.as_ref().map(|name| format!(", in the agent `{name}`")).unwrap_or_default();
+            self.statistics.failed_starts.push((self.show_plan(k, key), format!("{reason}{whose}")));
         } else {
             self.count_failure(id, reason.into());
         }

@@ -4,6 +4,7 @@
 
 use super::{ControlPlan, NodeKey, State};
 use crate::agent::Agent;
+use crate::blackboard::Flag;
 use crate::error::Fallible;
 use crate::knowledge::{Knowledge, Step, StepId, StepKind, WaitFor};
 use crate::matcher::Walk;
@@ -145,6 +146,13 @@ impl Agent {
                 Ok(stamp > after[0] && !plans.taken_above(key).any(|taken| taken.stamps.contains(&stamp)))
             })
         })?;
+        if found {
+            self.m.board.store.set_flag(self.m.slot(wait.event).as_object(), Flag::Unheeded, false);
+        } else if let Some(sender) = &wait.sender
+            && let Some(agent) = sender.get(&mut self.m)?.object().filter(|object| self.m.is_agent(*object))
+        {
+            self.plans.nodes[key].state = State::Expecting(self.m.agent_id(agent));
+        }
         let taken = self.plans.own_taken(key);
         if found {
             taken.stamps.insert(stamp);
@@ -193,6 +201,7 @@ impl Agent {
                 .collect();
             for event in events {
                 if event.serial <= floor {
+                    self.miss(event.object);
                     self.m.board.unlist(&k.program, event.object);
                 } else {
                     oldest = oldest.min(event.serial);

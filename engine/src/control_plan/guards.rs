@@ -129,8 +129,7 @@ impl Agent {
             return Ok(None);
         }
         for key in self.plans.upwards(lowest).collect::<Vec<_>>().into_iter().rev() {
-            let suspended = self.plans.nodes[key].guarding.as_ref().is_some_and(|guarding| guarding.suspended);
-            if self.test_guards(k, key)? != if suspended { Verdict::Suspend } else { Verdict::Go } {
+            if self.test_guards(k, key)? != if self.plans.is_suspended(key) { Verdict::Suspend } else { Verdict::Go } {
                 return Ok(Some(Progress::Unwind(Some(key))));
             }
         }
@@ -170,6 +169,10 @@ impl super::ControlPlan {
         })
     }
 
+    pub(super) fn is_suspended(&self, key: NodeKey) -> bool {
+        self.nodes[key].guarding.as_ref().is_some_and(|guarding| guarding.suspended)
+    }
+
     /// Whether the node is a decision that a `stop` has removed.
     pub(super) fn is_stopped(&self, key: NodeKey) -> bool {
         let node = &self.nodes[key];
@@ -180,9 +183,7 @@ impl super::ControlPlan {
     /// The product of the weights down to the node, or `None` if it is suspended or stopped, or anything above it is.
     pub(super) fn active_weight(&self, key: NodeKey) -> Option<f64> {
         self.upwards(key).try_fold(1.0, |weight, key| {
-            let node = &self.nodes[key];
-            let is_active = !self.is_stopped(key) && node.guarding.as_ref().is_none_or(|guarding| !guarding.suspended);
-            is_active.then_some(weight * node.weight)
+            (!self.is_stopped(key) && !self.is_suspended(key)).then_some(weight * self.nodes[key].weight)
         })
     }
 }

@@ -5,6 +5,7 @@
 mod alternatives;
 mod call;
 mod decision;
+mod delegation;
 mod enabling;
 mod events;
 mod guards;
@@ -22,6 +23,7 @@ use crate::dependency::{Subscription, Ticket, Watcher};
 use crate::knowledge::StepId;
 use crate::matcher::Matches;
 use crate::scheduler::{Goal, Possible, Pursuit, Rank};
+use crate::society::AgentId;
 use crate::timers::TimerKey;
 use crate::value::{Object, Value};
 use foldhash::HashMap;
@@ -85,6 +87,8 @@ enum State {
     Focus(Box<Focusing>),
     Do(Box<Request>),
     Awaiting(Box<call::Awaiting>),
+    /// A `wait for` a message from this agent.
+    Expecting(AgentId),
 }
 
 #[derive(Clone, Default)]
@@ -137,6 +141,10 @@ pub struct ControlPlan {
     dirty_roots: BTreeSet<u64>,
     adopted: u64,
     decisions: HashMap<Object, NodeKey>,
+    /// By number: the `do ... by` steps that have no reply yet.
+    delegated: BTreeMap<u64, NodeKey>,
+    /// By client and number: the plans that owe a reply.
+    served: BTreeMap<(AgentId, u64), NodeKey>,
     /// A guard may have changed since the guards above the current step were tested.
     guards_woken: bool,
     /// A step has moved in this round of settling.

@@ -313,8 +313,11 @@ impl Agent {
 
     /// If the node is a `do` whose action is over: its outcome, with the result bound.
     pub(super) fn request_outcome(&mut self, k: &Knowledge, key: NodeKey) -> Fallible<Option<Outcome>> {
-        let Some(Request { phase: Phase::Over(result), goal, .. }) = self.plans.request(key) else { return Ok(None) };
         let step = self.step_of(k, key);
+        if let StepKind::Delegate(site) = &step.kind {
+            return Ok(self.delegation_outcome(key, site));
+        }
+        let Some(Request { phase: Phase::Over(result), goal, .. }) = self.plans.request(key) else { return Ok(None) };
         match (&step.kind, result) {
             (StepKind::Do { result: Some(slot), .. }, Some(result)) => self.m.set_slot(*slot, *result),
             (StepKind::Do { result: Some(_), .. }, None) => {

@@ -169,7 +169,7 @@ impl Agent {
                 self.end_request(key)
             }
             State::Parallel(_) => self.plans.join_taken(key),
-            State::Awaiting(awaiting) => self.stop_awaiting(awaiting.party),
+            State::Awaiting(awaiting) => self.stop_awaiting(awaiting.party.clone()),
             _ => {}
         }
         if self.plans.nodes[key].running.is_some() {
@@ -188,40 +188,46 @@ impl Agent {
         Ok(outcome)
     }
 
-    /// Stops the running plans in order of adoption, and says what each was waiting for.
-    pub(crate) fn stop_plans(&mut self, k: &Knowledge) -> Fallible<Vec<String>> {
-        let mut waiting = Vec::new();
-        self.plans.roots.values().for_each(|root| self.list_waiting(k, *root, &mut waiting));
+    /// Stops the running plans in order of adoption, and adds what each was waiting for.
+    pub(crate) fn stop_plans(&mut self, k: &Knowledge, waiting: &mut Vec<String>) -> Fallible<()> {
+        self.plans.roots.values().for_each(|root| self.list_waiting(k, *root, waiting));
         let last = self.plans.adopted;
         while let Some((_, &root)) = self.plans.roots.range(..=last).next() {
             self.dismantle(k, root, Outcome::Stopped)?;
         }
-        Ok(waiting)
+        if self.m.repertoire.is_some() {
+            self.forget_events(k);
+        }
+        Ok(())
     }
 
     fn list_waiting(&self, k: &Knowledge, root: NodeKey, out: &mut Vec<String>) {
-        let mut open = vec![root];
+        let (mut open, whose) = (vec![root], self.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default());
         while let Some(key) = open.pop() {
-            let (node, children) = (&self.plans.nodes[key], self.plans.children(key));
-            let suspended = node.guarding.as_ref().is_some_and(|guarding| guarding.suspended);
-            if !suspended && !children.is_empty() {
-                open.extend(children.into_iter().rev());
+            let children = self.plans.children(key);
+            if self.plans.is_stopped(key) {
                 continue;
             }
-            let span = self.step_of(k, key).span;
-            let what = match &node.state {
-                _ if suspended => "was suspended by its `needs`".into(),
-                State::Unstarted => "had not begun".into(),
-                State::Awaiting(_) if matches!(self.step_of(k, key).kind, StepKind::Call) => {
-                    "was waiting for its result".into()
-                }
-                State::Wait(timer) => format!("was waiting until {}s", Seconds(timer.time)),
-                _ => format!("was at `{}`", k.files.quote(span)),
-            };
-            // Finding a line reads its file, which a flood of plans must not do over and over.
-            let place = if out.len() < 100 { format!(" ({})", k.files.place(span)) } else { String::new() };
-            out.push(format!("`{}` {what}{place}", self.show_plan(k, node.plan)));
+            if self.plans.is_suspended(key) || children.is_empty() {
+                // Finding a line reads its file, which a flood of plans must not do over and over.
+                out.push(format!("{whose}{}", self.describe_wait(k, key, out.len() < 100)));
+            } else {
+                open.extend(children.into_iter().rev());
+            }
         }
+    }
+
+    pub(crate) fn describe_wait(&self, k: &Knowledge, key: NodeKey, with_place: bool) -> String {
+        let (node, step) = (&self.plans.nodes[key], self.step_of(k, key));
+        let what = match &node.state {
+            _ if self.plans.is_suspended(key) => "was suspended by its `needs`".into(),
+            State::Unstarted => "had not begun".into(),
+            State::Wait(timer) => format!("was waiting until {}s", Seconds(timer.time)),
+            _ if matches!(step.kind, StepKind::Call) => "was waiting for its result".into(),
+            _ => format!("was at `{}`", k.files.quote(step.span)),
+        };
+        let place = if with_place { format!(" ({})", k.files.place(step.span)) } else { String::new() };
+        format!("`{}` {what}{place}", self.show_plan(k, node.plan))
     }
 
     pub(super) fn show_plan(&self, k: &Knowledge, plan: NodeKey) -> String {

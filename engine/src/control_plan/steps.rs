@@ -57,6 +57,7 @@ impl Agent {
             StepKind::Enablers => Ok(Progress::Running),
             StepKind::Do { .. } => self.advance_request(k, key),
             StepKind::Call => Ok(self.awaited_outcome(key)),
+            StepKind::Delegate(_) => Ok(Progress::Running),
             StepKind::If { .. } => self.visit_child(k, key),
             StepKind::Try { reason, fallback, .. } => self.advance_try(k, key, *reason, *fallback),
             StepKind::Sequence(steps) => self.repeat(k, key, |agent| Ok(agent.next_in_sequence(k, key, steps))),
@@ -76,6 +77,7 @@ impl Agent {
                 self.plans.enabling.insert(key);
                 State::Started
             }
+            StepKind::Delegate(site) => State::Awaiting(Box::new(self.begin_delegation(k, key, site)?)),
             StepKind::Call => State::Awaiting(Box::new(self.begin_call(k, key)?)),
             StepKind::Wait(duration) => {
                 let duration = self.transact(k, |m| duration.get(m))?.as_int();

@@ -57,6 +57,7 @@ impl Machine {
                 None => fault(span, "there is no such object on the blackboard"),
             },
             Builtin::Date => Ok(self.heap.new_text(&self.date(a.as_int()))),
+            Builtin::Own => Ok(self.own.into()),
             Builtin::Rationale => Ok(self.heap.new_text(&self.rationale)),
         }
     }

@@ -21,7 +21,8 @@ pub struct Function {
 #[derive(Clone, Default)]
 pub struct Memo(Vec<Option<Remembered>>);
 
-const MEMO_BITS: u32 = 8;
+/// For the main agent, and for the others, of which there may be many.
+const MEMO_BITS: [u32; 2] = [8, 4];
 
 #[derive(Clone)]
 struct Remembered {
@@ -117,7 +118,8 @@ impl Machine {
 
     fn call_memoised(&mut self, id: FunctionId, arguments: SmallVec<[Value; 3]>, span: Span) -> Fallible<Value> {
         let mix = |hash: u64, value: &Value| (hash.rotate_left(23) ^ value.bits).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let line = (arguments.iter().fold(u64::from(id.0) + 1, mix) >> (64 - MEMO_BITS)) as usize;
+        let bits = MEMO_BITS[usize::from(self.agent_class().is_some())];
+        let line = (arguments.iter().fold(u64::from(id.0) + 1, mix) >> (64 - bits)) as usize;
         if let Some(Some(known)) = self.memo.0.get(line)
             && (known.function, known.version) == (id, self.board.version)
             && known.arguments == arguments
@@ -128,7 +130,7 @@ impl Machine {
         let topics = self.reads.topics.len();
         let result = self.call(id, &arguments, span)?;
         let settled = self.reads.tracking && self.reads.topics.len() == topics;
-        self.memo.0.resize(1 << MEMO_BITS, None);
+        self.memo.0.resize(1 << bits, None);
         self.memo.0[line] = Some(Remembered { function: id, arguments, version: self.board.version, settled, result });
         Ok(result)
     }

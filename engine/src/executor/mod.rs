@@ -21,6 +21,7 @@ use crate::error::{Fallible, Interruption, Limits, RunError, fault};
 use crate::heap::Heap;
 use crate::knowledge::Knowledge;
 use crate::scheduler::Focus;
+use crate::society::{AgentId, Card, Post, Repertoire};
 use crate::timers::Timers;
 use crate::value::{Kind, Object, Value};
 use opportune_lang::Span;
@@ -33,6 +34,12 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct Machine {
     pub knowledge: Arc<Knowledge>,
+    /// In a program with agents: the part of it that this one runs, and its own object.
+    pub repertoire: Option<Arc<Repertoire>>,
+    pub own: Object,
+    /// The objects that stand for agents which are not declared.
+    pub acquaintances: foldhash::HashMap<AgentId, (Object, Arc<Card>)>,
+    pub post: Box<Post>,
     pub limits: Limits,
     pub keep_going: bool,
     /// The errors that the run has gone on after, until they are reported.
@@ -109,8 +116,20 @@ impl Formula {
 }
 
 impl Machine {
-    pub fn new(knowledge: Arc<Knowledge>, Options { limits, seed, keep_going, .. }: Options) -> Self {
+    pub fn new(
+        knowledge: Arc<Knowledge>,
+        Options { limits, seed, keep_going, .. }: Options,
+        class: Option<ClassId>,
+    ) -> Self {
         Self {
+            repertoire: knowledge.repertoires.get(&class).cloned(),
+            own: knowledge
+                .program
+                .society
+                .as_ref()
+                .map_or(Object(0), |society| knowledge.layout.objects[society.main.index()]),
+            acquaintances: Default::default(),
+            post: Box::default(),
             limits,
             keep_going,
             excused: Vec::new(),
@@ -195,6 +214,13 @@ impl Machine {
             (old.now, old.stamp, old.random.clone(), old.rationale.clone());
         (self.keep_going, self.budget) = (old.keep_going, old.budget.clone());
         self.subscriptions.skip_tickets_of(&old.subscriptions);
+    }
+
+    /// Takes over the clock and the calendar, and draws from another stream of the same seed.
+    pub fn branch_from(&mut self, main: &Machine, stream: u64) {
+        (self.now, self.calendar) = (main.now, main.calendar.clone());
+        self.random = ChaCha8Rng::from_seed(main.random.get_seed());
+        self.random.set_stream(stream + 1);
     }
 
     /// The values in the open frames. What closed ones left is dropped, since it may be freed next.

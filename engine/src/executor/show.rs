@@ -3,7 +3,7 @@
 use super::Machine;
 use crate::knowledge::Source;
 use crate::value::{Kind, Object, Value};
-use opportune_lang::ir::{ActionId, Class, ClassId, Member, Role, Seconds};
+use opportune_lang::ir::{ActionId, Class, ClassId, ClassKind, Member, Role, Seconds};
 use std::fmt::Write;
 
 impl Machine {
@@ -50,6 +50,7 @@ impl Machine {
         let class = &self.knowledge.program[self.board.store.class(object)];
         match self.knowledge.named(object) {
             Some(named) => out.write_str(&named.name),
+            None if class.is_agent => out.write_str(&self.card(object).name),
             None => write!(out, "{}#{}", class.name, self.board.store.serial(object)),
         }
     }
@@ -70,9 +71,16 @@ impl Machine {
     /// The object's fields, inherited ones first.
     pub fn members(&self, object: Object) -> impl Iterator<Item = (&Member, Value)> {
         let program = &self.knowledge.program;
-        let members =
-            program[self.board.store.class(object)].members.iter().filter(|member| member.role != Role::Property);
-        members.map(move |member| (member, self.board.store.get(object, program[member.field].offset)))
+        let class = &program[self.board.store.class(object)];
+        let members = class
+            .members
+            .iter()
+            .map(move |member| (member, self.board.store.get(object, program[member.field].offset)));
+        // A `sender` that the event does not declare is left out where it tells nothing.
+        let is_idle = move |member: &Member, value| {
+            member.is_implicit() && (value == self.own.into() || class.kind == ClassKind::Event { output: true })
+        };
+        members.filter(move |(member, value)| member.role != Role::Property && !is_idle(member, *value))
     }
 
     /// `sensor(id: 1, high: 100)`.

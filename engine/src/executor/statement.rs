@@ -4,6 +4,7 @@ use super::{Deed, Lifetime, Machine, Operand, Until};
 use crate::blackboard::Place;
 use crate::error::{Fallible, Interruption, fault};
 use crate::knowledge::Compiler;
+use crate::society::{Address, Content};
 use crate::value::Value;
 use opportune_lang::Span;
 use opportune_lang::ir::{self, Operator, StatementKind};
@@ -60,11 +61,39 @@ impl Compiler<'_> {
                 self.expression(value),
                 span,
             ),
+            StatementKind::Remove(object, class) if self.program.may_be_agent(*class) => {
+                let object = self.expression(object);
+                simple(move |m| {
+                    let object = object.get(m)?.as_object();
+                    m.remove(object);
+                    if m.is_agent(object) {
+                        m.post_on_commit(Address::One(m.card(object).clone()), 0, Content::End);
+                    }
+                    Ok(())
+                })
+            }
             StatementKind::Remove(object, _) | StatementKind::Stop(object) => {
                 let object = self.expression(object);
                 simple(move |m| object.get(m).map(|object| m.remove(object.as_object())))
             }
-            StatementKind::Emit { class, fields, after } => {
+            StatementKind::Emit { class, fields, to: Some(to), after } => {
+                let (class, (offsets, values), after) = (*class, self.fields(fields), self.duration(after.as_ref()));
+                let to = match &**to {
+                    ir::Recipients::Agents(agents) => Ok(self.expression(agents)),
+                    ir::Recipients::Class(class) => Err(*class),
+                };
+                simple(move |m| {
+                    let values = m.evaluate_all(&values)?;
+                    let to = match &to {
+                        Ok(agents) => Ok(agents.get(m)?),
+                        Err(class) => Err(*class),
+                    };
+                    let after = after.as_ref().map_or(Ok(0), |after| after.get(m).map(Value::as_int))?;
+                    let event = m.create(class, &offsets, &values, span)?;
+                    m.send_message(event, to, after, span)
+                })
+            }
+            StatementKind::Emit { class, fields, to: None, after } => {
                 let (class, (offsets, values), after) = (*class, self.fields(fields), self.duration(after.as_ref()));
                 simple(move |m| {
                     let values = m.evaluate_all(&values)?;

@@ -24,6 +24,9 @@ pub enum Deed {
         event: Object,
         after: Option<Micros>,
     },
+    /// An event that another agent sent.
+    Deliver(Object),
+    Post(Box<crate::society::Letter>),
     Print(String),
     Lifetime(Box<Lifetime>),
     Start(Box<Adoption>),
@@ -104,7 +107,7 @@ impl Machine {
                 self.board.store.put(object, offset, value);
             }
         }
-        Ok(())
+        if self.is_agent(object) { self.enrol(object, span) } else { Ok(()) }
     }
 
     pub fn litter(&mut self, object: Object) {
@@ -214,6 +217,12 @@ impl Machine {
         self.transaction.deeds.push(Deed::Emit { event, after });
     }
 
+    pub fn deliver(&mut self, event: Object) {
+        let serial = self.next_stamp();
+        self.board.store.set_serial(event, serial);
+        self.transaction.deeds.push(Deed::Deliver(event));
+    }
+
     pub fn undo(&mut self) {
         while let Some(deed) = self.transaction.deeds.pop() {
             let (Deed::Add(object) | Deed::Touch { object, .. }) = deed else { continue };
@@ -249,7 +258,7 @@ impl Machine {
                     }
                     Deed::Lifetime(lifetime) => roots.extend(lifetime.until.iter().flat_map(|(_, frame)| frame)),
                     Deed::Start(adoption) => roots.extend(&adoption.frame),
-                    Deed::Print(_) | Deed::Halt => {}
+                    Deed::Deliver(_) | Deed::Post(_) | Deed::Print(_) | Deed::Halt => {}
                 }
             }
             let work = roots.len() + 8 * (self.heap.young_count() - nursery.first);

@@ -24,6 +24,8 @@ pub enum Actor {
     Record(u64),
     Prompt,
     Ticker,
+    /// By a letter.
+    Agent(Arc<str>),
     /// The end of an `after`, a `lasting` or an `until` that was set at this stamp.
     Timer(&'static str, u64),
     /// An action or, with `step`, a running plan; `cause` is the stamp that led to it.
@@ -82,6 +84,7 @@ impl Actor {
             Actor::Fact => "a fact".into(),
             Actor::Record(number) => format!("record {number} of the input"),
             Actor::Prompt => "you".into(),
+            Actor::Agent(name) => format!("the agent `{name}`"),
             Actor::Ticker => "the clock".into(),
             Actor::Timer(clause, _) => format!("the timer of `{clause}`"),
             Actor::Action { lane, parameters, step, .. } => {

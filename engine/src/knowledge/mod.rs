@@ -8,7 +8,7 @@ mod steps;
 pub use listeners::{Channel, Listener, Listeners, Part, Reaction};
 pub use routes::Route;
 pub use source::{Body, Matched, Source, Trigger};
-pub use steps::{Guards, Step, StepId, StepKind, WaitFor};
+pub use steps::{Delegation, Guards, Step, StepId, StepKind, WaitFor};
 
 use crate::blackboard::{HEADER, IndexShape, Place};
 use crate::dependency::{Reads, Volatility};
@@ -16,6 +16,7 @@ use crate::executor::{Formula, Function, Operand, Statement};
 use crate::heap::Heap;
 use crate::native::Natives;
 use crate::prefetch::Footprint;
+use crate::society::{AgentId, Card, Repertoire, declared_cards};
 use crate::value::{Object, Value};
 use foldhash::HashMap;
 use opportune_lang::ir::{self, ClassId, Constant, ExprKind, Node, Program, StatementKind};
@@ -44,6 +45,9 @@ pub struct Knowledge {
     pub(crate) reads: Reads,
     pub(crate) uses_rationale: bool,
     pub(crate) layout: Layout,
+    pub(crate) repertoires: HashMap<Option<ClassId>, Arc<Repertoire>>,
+    /// Of the declared agents.
+    pub(crate) cards: HashMap<AgentId, Arc<Card>>,
     objects_by_name: HashMap<String, Vec<Object>>,
 }
 
@@ -169,6 +173,8 @@ impl Knowledge {
             objects_by_name.entry(named.name.to_string()).or_default().push(*object);
         }
         Arc::new(Self {
+            repertoires: Repertoire::all(&program),
+            cards: declared_cards(&program),
             program,
             files,
             classes,

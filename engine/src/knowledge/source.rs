@@ -222,7 +222,7 @@ impl Compiler<'_> {
                 }
             }
             ir::Trigger::Every(period) => Trigger::Every(self.expression(period), period.span),
-            ir::Trigger::Request => Trigger::Request,
+            ir::Trigger::Request | ir::Trigger::Delegation => Trigger::Request,
         };
         let withdraws = matches!(trigger, Trigger::Pattern { withdraws: true, .. });
         let find = self.plan(rest, &when.binds, &distinct);

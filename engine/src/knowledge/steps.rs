@@ -42,6 +42,7 @@ pub enum StepKind {
     Focus { sentence: Sentence, only: bool, times: Option<Operand>, until_done: bool },
     Enablers,
     Do { site: RequestSite, result: Option<Slot>, reconsider: Option<Operand> },
+    Delegate(Box<Delegation>),
     Call,
     Wait(Operand),
     WaitUntil(Query),
@@ -55,6 +56,15 @@ pub enum StepKind {
     While(Query, StepId),
 }
 
+pub struct Delegation {
+    pub sentence: Sentence,
+    pub by: Operand,
+    pub result: Option<Slot>,
+    pub reconsider: Option<Operand>,
+    /// Of the plan that serves it in the other agent.
+    pub lane: u32,
+}
+
 pub struct WaitFor {
     pub class: ClassId,
     pub event: Slot,
@@ -64,6 +74,8 @@ pub struct WaitFor {
     pub constant: bool,
     /// It asks for the same as long as one step waits.
     pub steady: bool,
+    /// The `sender` that the pattern asks for.
+    pub sender: Option<Operand>,
 }
 
 impl Step {
@@ -119,6 +131,21 @@ fn sets_variable(node: Node) -> bool {
 }
 
 impl Compiler<'_> {
+    /// What the pattern compares the field `sender` with, if that is known before the event is.
+    fn wanted_sender(&mut self, class: ClassId, pattern: &ir::Condition) -> Option<Operand> {
+        let sender = self.program.society.as_ref().and(self.program[class].member(ir::SENDER))?.field;
+        let at = pattern.conjuncts.iter().position(|conjunct| matches!(conjunct.kind, ConjunctKind::Match { .. }))?;
+        let ConjunctKind::Match { fields, .. } = &pattern.conjuncts[at].kind else { return None };
+        match &fields.iter().find(|(field, _)| *field == sender)?.1 {
+            ir::Term::Constant(constant) => Some(self.constant(constant)),
+            ir::Term::Slot(slot) if !pattern.binds.contains(slot) => Some(Operand::Slot(*slot)),
+            ir::Term::Slot(wanted) => pattern.conjuncts[..at].iter().find_map(|conjunct| match &conjunct.kind {
+                ConjunctKind::Let { slot, value, .. } if slot == wanted => Some(self.expression(value)),
+                _ => None,
+            }),
+        }
+    }
+
     pub(super) fn plan_body(&mut self, plan: &ir::Plan, fixed_slots: u32, steps: &mut Vec<Step>) -> Body {
         let sets_variables = Node::Step(&plan.root).any(sets_variable);
         let root = PlanCompiler { compiler: self, steps, sets_variables, fixed_slots }.step(&plan.root);
@@ -176,6 +203,7 @@ impl PlanCompiler<'_, '_> {
         match &step.kind {
             Checked::Statement(_) | Checked::Enablers | Checked::Call => step.span,
             Checked::Focus { sentence, .. } | Checked::Do { sentence, .. } => through(Some(sentence.span)),
+            Checked::Delegate(delegation) => through(Some(delegation.by.span)),
             Checked::Wait(duration) => through(Some(duration.span)),
             Checked::WaitUntil(condition)
             | Checked::WaitFor { pattern: condition, .. }
@@ -210,6 +238,14 @@ impl PlanCompiler<'_, '_> {
                 reconsider: c.optional(reconsider),
             },
             Checked::Enablers => StepKind::Enablers,
+            Checked::Delegate(delegation) => StepKind::Delegate(Box::new(Delegation {
+                sentence: c.sentence(&delegation.sentence),
+                by: c.expression(&delegation.by),
+                result: delegation.result,
+                reconsider: c.optional(&delegation.reconsider),
+                lane: c.program.society.as_ref().map_or(0, |society| c.layout.first_source[society.delegated.index()])
+                    + delegation.service as u32,
+            })),
             Checked::Call => StepKind::Call,
             Checked::Wait(duration) => StepKind::Wait(c.definite_duration(duration)),
             Checked::WaitUntil(condition) => StepKind::WaitUntil(c.query(condition)),
@@ -222,6 +258,7 @@ impl PlanCompiler<'_, '_> {
                     event: *event,
                     pattern: c.query(pattern),
                     in_while: *in_while,
+                    sender: c.wanted_sender(*class, pattern),
                     constant,
                     steady: constant || (pattern.conjuncts.len() == 1 && !self.sets_variables),
                 })

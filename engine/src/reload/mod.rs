@@ -33,6 +33,9 @@ impl Agent {
     pub fn reloaded(&self, knowledge: Arc<Knowledge>) -> Result<(Agent, Vec<String>), Refusal> {
         let (mut old, k) = (self.clone(), &*knowledge);
         k.require_natives().map_err(|error| Refusal::New(self.error(*error)))?;
+        if self.society.is_some() || k.program.society.is_some() {
+            return Err(Refusal::Misfit("a program with agents cannot be changed while it runs".into()));
+        }
         let mapping = Mapping::new(self.knowledge(), k);
         old.act_as(|_| Actor::Program);
         let (mut notes, restarts) = old.attempt(|old, k| old.stop_changed_plans(k, &mapping)).map_err(Refusal::Old)?;
@@ -63,8 +66,11 @@ impl Agent {
                 ));
             }
         }
-        let mut new =
-            Agent::blank(knowledge.clone(), Options { limits: old.m.limits, trace: old.tracing, ..Options::default() });
+        let mut new = Agent::blank(
+            knowledge.clone(),
+            Options { limits: old.m.limits, trace: old.tracing, ..Options::default() },
+            None,
+        );
         new.m.continue_from(&old.m);
         new.m.calendar = old.m.calendar.clone();
         let fresh = new.move_state(&old, k, &mapping).map_err(Refusal::Misfit)?;
@@ -95,7 +101,7 @@ impl Agent {
         });
         self.filter = old.filter.as_ref().map(|filter| filter.moved(&mut mover));
         let (fresh, moved) = mover.finish()?;
-        self.calls = old.calls.without_stubs();
+        *self.calls = old.calls.without_stubs();
         self.m.timers = timers;
         self.m.enter(&frame, 0);
         self.chronicle = old
@@ -105,11 +111,11 @@ impl Agent {
         (self.busy, self.halted, self.perception) = (old.busy.clone(), old.halted, old.perception.clone());
         self.perception.settled = false;
         let executions = std::mem::take(&mut self.statistics.executions);
-        self.statistics = crate::Statistics {
+        *self.statistics = crate::Statistics {
             executions,
             failures: Default::default(),
             shed: Default::default(),
-            ..old.statistics.clone()
+            ..(*old.statistics).clone()
         };
         self.entries = old.entries.clone();
         self.publish_all_focuses(old.m.focuses.iter().map(|focus| focus.node));

@@ -9,7 +9,7 @@ use opportune_lang::ir::{ClassId, ClassKind, ExprKind, Member, Role, Type};
 
 pub struct Mover<'a> {
     pub old: &'a Machine,
-    new: &'a mut Machine,
+    pub new: &'a mut Machine,
     pub mapping: &'a Mapping,
     moved: HashMap<Object, Object>,
     /// The objects whose fields are still to be copied.

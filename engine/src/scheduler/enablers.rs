@@ -89,7 +89,7 @@ impl Agent {
         let enablers = match self.plans.enabling_weight() {
             Some(weight) => {
                 let mut pursuit = self.plans.pursuit.take().unwrap_or_else(|| {
-                    let causes = Arc::new(Causes::new(&k.program));
+                    let causes = Arc::new(Causes::new(&k.program, self.m.agent_class()));
                     Box::new(Pursuit { causes, chains: HashMap::default(), watches: HashMap::default() })
                 });
                 let unserved = self.unserved(k, &mut pursuit)?;

@@ -3,7 +3,7 @@
 use super::Checker;
 use super::index::{Index, Mention, Symbol};
 use super::names::Item;
-use super::purity::Place;
+
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 use crate::source::{FileId, Sources, Span};
@@ -68,7 +68,7 @@ impl Analysis {
     }
 
     pub fn declaration_around(&self, span: Span) -> Option<&Declaration> {
-        self.declarations.iter().find(|declaration| declaration.span.contains(span))
+        self.declarations.iter().rfind(|declaration| declaration.span.contains(span))
     }
 
     /// In the order of their places.
@@ -117,7 +117,7 @@ impl Checker {
         self.requests.clear();
         for declaration in row.iter().filter(|declaration| declaration.span.file != Sources::MAIN) {
             if let DeclarationKind::Test { body, .. } = &declaration.kind {
-                self.framed(Place::Statement, declaration.broken, |checker| checker.commands(body));
+                self.test_body(body, declaration.broken);
             }
         }
         self.check_across_bodies();

@@ -25,6 +25,7 @@ impl Checker {
             descendants: Vec::new(),
             members: Vec::new(),
             key_owner: None,
+            is_agent: false,
             size: 0,
         });
         id
@@ -75,6 +76,10 @@ impl Checker {
                     None => _ = self.incomplete.insert(class),
                 }
             }
+            if let Some(root) = self.implicit_parent(class) {
+                graph.update_edge(nodes[class.index()], nodes[root.index()], Span::default());
+                self.program[class].parents.push(root);
+            }
         }
         let root = graph.add_node(());
         for &node in &nodes {
@@ -112,6 +117,11 @@ impl Checker {
             }
             _ => self.class_named(name, "concept", |kind| kind == ClassKind::Concept),
         }?;
+        if self.program[parent].is_agent && !self.program[class].is_agent {
+            self.error(name.span, format!("`{}` is an agent, so its subclasses are agents too", name.text))
+                .help("declare this one with `agent`");
+            return None;
+        }
         if let ClassKind::Action(action) = self.program[parent].kind
             && self.program[action].kind != ActionKind::Class
         {
@@ -173,7 +183,8 @@ impl Checker {
         for parameter in actions.iter_mut().flat_map(|action| &mut action.parameters) {
             parameter.field = number(parameter.field, fields);
         }
-        let mut taken: Vec<Vec<bool>> = vec![Vec::new(); classes.len()];
+        classes.iter_mut().for_each(|class| class.size = class.is_agent.into());
+        let mut taken: Vec<Vec<bool>> = classes.iter().map(|class| vec![true; class.size as usize]).collect();
         for field in fields {
             let free = |offset: &usize| field.classes.iter().all(|c| taken[c.index()].get(*offset) != Some(&true));
             let offset = (0..).find(free).unwrap_or_default();

@@ -197,7 +197,7 @@ impl Checker {
                     self.program.starts.extend(statement.map(|code| Framed { code, slots: start.slots }));
                 }
                 DeclarationKind::Test { name, body } if span.file == Sources::MAIN => {
-                    let body = self.framed(Place::Statement, declaration.broken, |checker| checker.commands(body));
+                    let body = self.test_body(body, declaration.broken);
                     self.program.tests.push(Test { name: name.clone(), span, body });
                 }
                 DeclarationKind::Setting { name, value } => self.check_setting(name, value, &mut settings),

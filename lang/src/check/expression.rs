@@ -194,6 +194,9 @@ impl Checker {
                 self.impure(Impurity::Clock, "uses `now`", span);
                 return Some((ExprKind::Now, Type::Time));
             }
+            None if text == "self" && self.program.society.is_some() => {
+                return Some((ExprKind::Builtin(Builtin::Own, Vec::new()), self.own_type(span)));
+            }
             None if text == "waited" && self.scope.in_priority => return Some((ExprKind::Waited, Type::Time)),
             None if text == "rationale" => {
                 self.impure(Impurity::Effect, "reads `rationale`", span);

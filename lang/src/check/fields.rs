@@ -108,6 +108,23 @@ impl Checker {
             let role = if field.key { Role::Key } else { Role::Plain };
             members.push(Member { span: Some(name.span), ..new_member(&name.text, ty, role, class, fields) });
         }
+        if key_owner.is_some() && self.program[class].is_agent {
+            self.error(concept.name.span, "an agent has no key fields")
+                .help("it is known by its name, or by a reference to it");
+        }
+        if let Some(society) = &self.program.society
+            && self.program[class].kind == (ClassKind::Event { output: false })
+            && members.iter().all(|member| member.name != SENDER)
+        {
+            let own = Framed {
+                code: Expr { kind: ExprKind::Builtin(Builtin::Own, Vec::new()), span: concept.name.span },
+                slots: 0,
+            };
+            members.push(Member {
+                default: Some(own.into()),
+                ..new_member(SENDER, Type::Object(society.agent), Role::Plain, class, fields)
+            });
+        }
         self.program[class].members = members;
         self.program[class].key_owner = key_owner;
     }

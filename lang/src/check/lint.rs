@@ -62,7 +62,10 @@ fn unreachable(program: &Program, node: Node) -> Option<Diagnostic> {
             let pair = statements.windows(2).find(|pair| always_leaves(&pair[..1]))?;
             (pair[1].span, pair[0].span, "this statement is never reached", "nothing runs after this")
         }
-        Node::Step(Step { kind: StepKind::Focus { sentence, .. }, .. }) => {
+        // A library may favour a class that the program leaves empty.
+        Node::Step(Step { kind: StepKind::Focus { sentence, .. }, .. })
+            if sentence.span.file == Sources::MAIN || program.home(sentence.span).is_none() =>
+        {
             let mut warning = Diagnostic::warning(sentence.span, "nothing can fit this focus");
             warning.help(unfitting(program, sentence)?);
             return Some(warning);

@@ -3,6 +3,7 @@
 //! It never stops at an error. What it cannot make sense of gets [`Type::Error`], which fits everything.
 
 mod action;
+mod agent;
 mod analysis;
 mod call;
 mod class;
@@ -13,11 +14,13 @@ mod fields;
 mod index;
 mod lint;
 mod names;
+mod namespace;
 mod offer;
 mod prompt;
 mod purity;
 mod scope;
 mod sentence;
+mod sharing;
 mod statement;
 mod step;
 mod stub;
@@ -55,14 +58,16 @@ struct Checker {
     sources: Sources,
     program: Program,
     diagnostics: Vec<Diagnostic>,
-    items: names::Namespace<names::Item>,
-    modifiers: names::Namespace<ir::ModifierId>,
+    items: namespace::Namespace<names::Item>,
+    modifiers: namespace::Namespace<ir::ModifierId>,
     /// Classes that lost a part to an error, and so may have fields that we do not know of.
     incomplete: HashSet<ir::ClassId>,
     scope: scope::Scope,
     uses: scope::Uses,
     purity: purity::Purity,
     requests: Vec<sentence::Request>,
+    /// For each `do ... by`, what the other agent runs.
+    services: Vec<ir::KnowledgeSource>,
     /// The types that later `set`s gave to variables that began as `[]` or `none`.
     refined: HashMap<Span, Type>,
     /// Kept only for an editor.
@@ -81,6 +86,7 @@ impl Checker {
         self.check_defaults(&declared);
         self.check_bodies(&declared, row);
         self.check_across_bodies();
+        self.check_society();
         // What can never happen is judged only in a program that could run.
         if !self.diagnostics.iter().any(Diagnostic::is_error) {
             self.lint();

@@ -1,12 +1,10 @@
 //! The namespaces: declaring names and finding them again.
 
 use super::Checker;
+use super::namespace::Reach;
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
-use crate::source::{FileId, Sources, Span};
 use crate::syntax::ast::{self, ConceptKind, Declaration, DeclarationKind, Name};
-use compact_str::CompactString;
-use indexmap::IndexMap;
 
 pub const BASIC_TYPES: [(&str, Type); 5] =
     [("int", Type::Int), ("number", Type::Number), ("bool", Type::Bool), ("text", Type::Text), ("time", Type::Time)];
@@ -17,64 +15,6 @@ pub enum Item {
     Object(ObjectId),
     Function(FunctionId),
     Unreadable,
-}
-
-/// Names with what they stand for. A private name hides a public one in its file.
-pub struct Namespace<T> {
-    names: IndexMap<CompactString, Vec<Entry<T>>, foldhash::fast::RandomState>,
-    /// The files from this one on were typed at a prompt or a cursor, and see what `typed_in` sees.
-    pub first_typed: Option<FileId>,
-    pub typed_in: FileId,
-}
-
-#[derive(Clone, Copy)]
-pub struct Entry<T> {
-    pub item: T,
-    pub span: Option<Span>,
-    private_to: Option<FileId>,
-}
-
-impl<T> Default for Namespace<T> {
-    fn default() -> Self {
-        Self { names: IndexMap::default(), first_typed: None, typed_in: Sources::MAIN }
-    }
-}
-
-impl<T: Copy> Namespace<T> {
-    fn home(&self, file: FileId) -> FileId {
-        if self.first_typed.is_some_and(|first| file >= first) { self.typed_in } else { file }
-    }
-
-    pub fn get(&self, name: &Name) -> Option<T> {
-        let entries = self.names.get(&name.text)?;
-        let visible = |private_to| entries.iter().find(|entry| entry.private_to == private_to);
-        visible(Some(self.home(name.span.file))).or_else(|| visible(None)).map(|entry| entry.item)
-    }
-
-    /// Adds the name, unless an earlier entry clashes with it.
-    pub fn insert(&mut self, name: &str, span: Option<Span>, private: bool, item: T) -> Result<(), Entry<T>> {
-        let file = span.map(|span| span.file);
-        let private_to = file.filter(|_| private);
-        let entries = self.names.entry(name.into()).or_default();
-        let clashes = |entry: &&Entry<T>| entry.private_to == private_to || entry.span.map(|span| span.file) == file;
-        if let Some(earlier) = entries.iter().find(clashes) {
-            return Err(*earlier);
-        }
-        entries.push(Entry { item, span, private_to });
-        Ok(())
-    }
-
-    pub fn visible(&self, file: FileId) -> impl Iterator<Item = (&str, T)> {
-        self.names.iter().flat_map(move |(name, entries)| {
-            let visible = entries.iter().filter(move |entry| entry.private_to.is_none_or(|own| own == self.home(file)));
-            visible.map(|entry| (name.as_str(), entry.item))
-        })
-    }
-
-    /// Where a name that cannot be seen is declared as private.
-    fn hidden(&self, name: &str) -> Option<Span> {
-        self.names.get(name)?.first()?.span
-    }
 }
 
 /// The declarations behind the program's tables.
@@ -96,12 +36,17 @@ impl Checker {
             [("decision", ClassKind::Decision), ("started", event), ("input-ended", event), ("plan-failed", event)]
         {
             let class = self.new_class(name, None, kind);
-            self.items.insert(name, None, false, Item::Class(class)).ok();
+            self.items.insert(name, None, false, Reach::Home, Item::Class(class)).ok();
             declared.classes.push(None);
         }
+        let files = self.sources.files().zip(0..).filter(|(file, _)| file.is_standard());
+        self.items.standard = files.map(|(_, id)| crate::FileId(id)).collect();
+        self.modifiers.standard.clone_from(&self.items.standard);
+        self.find_homes(row);
         for declaration in row {
             self.declare_one(declaration, &mut declared);
         }
+        self.found_society(&declared);
         declared
     }
 
@@ -109,7 +54,7 @@ impl Checker {
         let private = declaration.private;
         let (name, kind) = match &declaration.kind {
             DeclarationKind::Concept(concept) => match concept.kind {
-                ConceptKind::Concept => (&concept.name, ClassKind::Concept),
+                ConceptKind::Concept | ConceptKind::Agent => (&concept.name, ClassKind::Concept),
                 ConceptKind::Event { output } => (&concept.name, ClassKind::Event { output }),
                 ConceptKind::Record => (&concept.name, ClassKind::Record),
             },
@@ -121,7 +66,7 @@ impl Checker {
                 for name in names {
                     let id = ObjectId(self.program.objects.len() as u32);
                     let (span, class) = (name.span, ClassId::DECISION);
-                    let object = NamedObject { name: name.text.clone(), span, class, fields: empty() };
+                    let object = NamedObject { name: name.text.clone(), span, class, fields: empty(), shared: false };
                     self.program.objects.push(object);
                     self.add_name(name, private, Item::Object(id));
                     declared.objects.push((id, concept, fields));
@@ -149,7 +94,7 @@ impl Checker {
                 return declared.modifiers.push((self.declare_modifier(&modifier.name, private), modifier));
             }
             DeclarationKind::Unreadable(name) => {
-                self.items.insert(&name.text, Some(name.span), private, Item::Unreadable).ok();
+                self.items.insert(&name.text, Some(name.span), private, Reach::Anywhere, Item::Unreadable).ok();
                 return;
             }
             _ if private => {
@@ -160,6 +105,7 @@ impl Checker {
         };
         let class = self.new_class(&name.text, Some(name.span), kind);
         declared.classes.push(Some(declaration));
+        self.program[class].is_agent = declaration.is_agent();
         if declaration.broken {
             self.incomplete.insert(class);
         }
@@ -169,7 +115,7 @@ impl Checker {
     /// A modifier may have several definitions, so its name may be declared again.
     fn declare_modifier(&mut self, name: &Name, private: bool) -> ModifierId {
         let id = ModifierId(self.program.modifiers.len() as u32);
-        if let Err(earlier) = self.modifiers.insert(&name.text, Some(name.span), private, id) {
+        if let Err(earlier) = self.modifiers.insert(&name.text, Some(name.span), private, Reach::Requests, id) {
             return earlier.item;
         }
         self.program.modifiers.push(Modifier { name: name.text.clone(), parameters: vec![], definitions: vec![] });
@@ -180,7 +126,14 @@ impl Checker {
         if matches!(name.text.as_str(), "if" | "not" | "and" | "or" | "true" | "false" | "none") {
             self.error(name.span, format!("`{}` is a reserved word, so it cannot be a name", name.text));
         }
-        match self.items.insert(&name.text, Some(name.span), private, item) {
+        let reach = match item {
+            Item::Class(class) if matches!(self.program[class].kind, ClassKind::Event { .. } | ClassKind::Record) => {
+                Reach::Anywhere
+            }
+            Item::Class(_) => Reach::Requests,
+            _ => Reach::Home,
+        };
+        match self.items.insert(&name.text, Some(name.span), private, reach, item) {
             Err(earlier) if earlier.item != Item::Unreadable => {
                 let message = format!("`{}` is already the name of {}", name.text, self.noun(earlier.item));
                 let error = self.error(name.span, message);
@@ -196,6 +149,7 @@ impl Checker {
     pub(super) fn noun(&self, item: Item) -> &'static str {
         match item {
             Item::Class(class) => match self.program[class].kind {
+                ClassKind::Concept if self.program[class].is_agent => "an agent class",
                 ClassKind::Concept | ClassKind::Decision => "a concept",
                 ClassKind::Event { .. } => "an event",
                 ClassKind::Record => "a record",
@@ -215,11 +169,11 @@ impl Checker {
     /// Reports that nothing of this name is declared, with the nearest name of those that `fits` or of `others`.
     pub(super) fn unknown(&mut self, name: &Name, noun: &str, fits: impl Fn(Item) -> bool, others: &[&str]) {
         let mut error = Diagnostic::error(name.span, format!("there is no {noun} `{}`", name.text));
-        if let Some(span) = self.items.hidden(&name.text) {
-            error.note(span, "this one is private to its file");
+        if self.items.explain_hidden(name, &mut error) {
+            // The notes say why it cannot be seen.
         } else if self.diagnostics.len() < 200 {
             // Each search reads all names, so a flood of errors gets no suggestions.
-            let names = self.items.visible(name.span.file).filter(|(_, item)| fits(*item)).map(|(name, _)| name);
+            let names = self.items.visible_from(name.span).filter(|(_, item)| fits(*item)).map(|(name, _)| name);
             error.suggest(&name.text, names.chain(others.iter().copied()));
         }
         self.diagnostics.push(error);

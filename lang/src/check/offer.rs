@@ -163,7 +163,7 @@ impl Checker {
                 for parent in &concept.parents {
                     self.class_named(parent, "parent", |kind| match concept.kind {
                         ConceptKind::Event { .. } => matches!(kind, ClassKind::Event { .. }),
-                        own => own == ConceptKind::Concept && kind == ClassKind::Concept,
+                        own => own != ConceptKind::Record && kind == ClassKind::Concept,
                     });
                 }
                 for field in &concept.fields {

@@ -56,7 +56,7 @@ impl Checker {
         // A `set` can tell what `let @x = []` holds, and then the body is checked again with that known.
         loop {
             let (diagnostics, requests, refined) = (self.diagnostics.len(), self.requests.len(), self.refined.len());
-            let mentions = self.mention_count();
+            let (mentions, services) = (self.mention_count(), self.services.len());
             self.scope = Scope { place, broken, ..Scope::default() };
             let code = check(self);
             if self.refined.len() == refined {
@@ -64,6 +64,7 @@ impl Checker {
             }
             self.diagnostics.truncate(diagnostics);
             self.requests.truncate(requests);
+            self.services.truncate(services);
             self.keep_mentions(mentions);
         }
     }

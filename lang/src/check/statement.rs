@@ -61,11 +61,14 @@ impl Checker {
                 let (object, class) = self.removable(object)?;
                 StatementKind::Remove(object, class)
             }
-            Written::Emit { event, fields, after } => {
-                let class = self.class_named(event, "event", |kind| matches!(kind, ClassKind::Event { .. }));
-                let fields = self.field_values(class, event, fields, false);
+            Written::Emit { event, fields, to, after } => {
+                let (to, addressed) = to.as_ref().and_then(|to| self.recipients(to)).unzip();
+                let class = self.addressing(addressed, |checker| {
+                    checker.class_named(event, "event", |kind| matches!(kind, ClassKind::Event { .. }))
+                });
+                let fields = self.field_values(class, event, &self.signed(class, event, fields), false);
                 let after = after.as_ref().map(|time| self.expect(time, &Type::Time, || "`after`".into()));
-                StatementKind::Emit { class: class?, fields, after }
+                StatementKind::Emit { class: class?, fields, to: to.map(Box::new), after }
             }
             Written::If { arms, otherwise } => {
                 let (arms, otherwise) = self.branches(arms, otherwise.as_ref(), Self::block);
@@ -210,6 +213,14 @@ impl Checker {
         let (Type::Object(class) | Type::Record(class)) = ty else { return None };
         let own = &self.program[class];
         let refusal = match own.kind {
+            ClassKind::Concept
+                if self.program[member.field].classes.iter().any(|class| self.program[*class].is_agent) =>
+            {
+                Some(format!(
+                    "`{}` is a field of an agent, and so never changes; keep what changes in an object",
+                    name.text
+                ))
+            }
             ClassKind::Concept if member.role != Role::Key => None,
             ClassKind::Concept => Some(format!("`{}` is a key of `{}` and never changes", name.text, own.name)),
             ClassKind::Record => Some(format!("`{}` is a record, which never changes; make a new one", own.name)),
@@ -264,6 +275,15 @@ impl Checker {
         StatementKind::Return(value.map(|value| self.value(value).0))
     }
 
+    /// A test begins in the main agent.
+    pub(super) fn test_body(&mut self, body: &ast::Block, broken: bool) -> Framed<Vec<Command>> {
+        self.framed(Place::Statement, broken, |checker| {
+            let commands = checker.commands(body);
+            checker.view(None);
+            commands
+        })
+    }
+
     pub(super) fn commands(&mut self, body: &ast::Block) -> Vec<Command> {
         let each = |statement: &ast::Statement| {
             let kind = match &statement.kind {
@@ -304,6 +324,7 @@ impl Checker {
                 ast::Command::Stub { action, body, after } => {
                     CommandKind::Stub(checker.stub(action, body, after.as_ref())?)
                 }
+                ast::Command::Agent(agent) => checker.switch_view(agent)?,
                 ast::Command::Choose(rank) => CommandKind::Choose(checker.expect(rank, &Type::Int, || "a rank".into())),
                 ast::Command::Expect(condition) => {
                     CommandKind::Expect(checker.scoped("inside its `expect`", |checker| checker.condition(condition)))

@@ -129,8 +129,9 @@ impl Checker {
                 self.offer_after_sentence(&[&GUARD_KEYWORDS, &["times"]]);
                 StepKind::Focus { sentence: sentence?, only: *only, times: number, until_done }
             }
-            ast::Step::Do { sentence, result } => {
-                let sentence = self.request(sentence, false);
+            ast::Step::Do { sentence, by, result } => {
+                let (by, addressed) = by.as_ref().and_then(|by| self.agent_value(by, "`by`")).unzip();
+                let sentence = self.addressing(addressed, |checker| checker.request(sentence, false));
                 self.offer_after_sentence(&[&GUARD_KEYWORDS, &["reconsider"]]);
                 let result = result.as_ref().map(|name| {
                     let action = sentence.as_ref().map(|sentence| &self.program[sentence.action]);
@@ -142,7 +143,10 @@ impl Checker {
                     }
                     self.new_variable(name, ty).slot
                 });
-                StepKind::Do { sentence: sentence?, result, reconsider: number }
+                match by {
+                    Some(by) => self.delegation(sentence?, by, result, number),
+                    None => StepKind::Do { sentence: sentence?, result, reconsider: number },
+                }
             }
             ast::Step::Wait(time) => StepKind::Wait(self.expect(time, &Type::Time, || "`wait`".into())),
             ast::Step::WaitUntil(condition) => StepKind::WaitUntil(

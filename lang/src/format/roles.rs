@@ -65,6 +65,7 @@ impl<F: FnMut(u32, Role)> Walk<F> {
                     self.first(field.name.span, if field.key { Role::AfterKey } else { Role::Field });
                     self.expressions(&field.default);
                 }
+                concept.body.iter().for_each(|declaration| self.declaration(declaration));
             }
             DeclarationKind::Objects { fields, .. } => self.arguments(fields),
             DeclarationKind::Action(action) => action.clauses.iter().for_each(|clause| self.clause(clause)),
@@ -121,9 +122,9 @@ impl<F: FnMut(u32, Role)> Walk<F> {
             | StatementKind::Print(value)
             | StatementKind::Fail(value) => self.expression(value),
             StatementKind::Set { target, value, .. } => self.expressions([target, value]),
-            StatementKind::Emit { fields, after, .. } => {
+            StatementKind::Emit { fields, to, after, .. } => {
                 self.arguments(fields);
-                self.expressions(after);
+                self.expressions(to.iter().chain(after));
             }
             StatementKind::If { arms, otherwise } => {
                 self.expressions(arms.iter().map(|(condition, _)| condition));
@@ -143,7 +144,8 @@ impl<F: FnMut(u32, Role)> Walk<F> {
 
     fn step(&mut self, step: &Step) {
         match step {
-            Step::Focus { sentence, .. } | Step::Do { sentence, .. } => self.expressions(&sentence.row),
+            Step::Focus { sentence, .. } => self.expressions(&sentence.row),
+            Step::Do { sentence, by, .. } => self.expressions(sentence.row.iter().chain(by)),
             Step::Wait(value) | Step::WaitUntil(value) => self.expression(value),
             Step::WaitFor(pattern) => self.arguments(&pattern.fields),
             Step::Sequence(body) => self.block(body),
@@ -161,7 +163,9 @@ impl<F: FnMut(u32, Role)> Walk<F> {
     fn command(&mut self, command: &Command) {
         match command {
             Command::Step(value) | Command::Run(value) => self.expressions(value),
-            Command::RunTo(value) | Command::Choose(value) | Command::Expect(value) => self.expression(value),
+            Command::RunTo(value) | Command::Choose(value) | Command::Expect(value) | Command::Agent(value) => {
+                self.expression(value)
+            }
             Command::ExpectAction { sentence, rated, .. } => self.expressions(sentence.row.iter().chain(rated)),
             Command::ExpectPrinted(lines) => self.expressions(lines),
             Command::Stub { body, after, .. } => {

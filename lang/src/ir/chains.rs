@@ -29,9 +29,13 @@ pub struct Chain {
 pub struct Causes(HashMap<Change, Vec<ActionId>>);
 
 impl Causes {
-    pub fn new(program: &Program) -> Self {
+    /// Among the actions of an agent of this class, or of the main agent.
+    pub fn new(program: &Program, agent: Option<ClassId>) -> Self {
         let mut causes: HashMap<Change, Vec<ActionId>> = HashMap::default();
-        for action in program.action_ids() {
+        for action in program
+            .action_ids()
+            .filter(|id| program[*id].sources.iter().any(|source| program.runs_in(*id, source, agent)))
+        {
             program.caused_by(action).into_iter().for_each(|change| causes.entry(change).or_default().push(action));
         }
         Self(causes)
@@ -79,6 +83,9 @@ impl Program {
                     changes.extend(self.changes_of(add.class, add.fields.iter().map(|(field, _)| *field)));
                 }
             }
+            // What is sent or delegated happens in another agent.
+            Node::Statement(Statement { kind: StatementKind::Emit { to: Some(_), .. }, .. })
+            | Node::Step(Step { kind: StepKind::Delegate(_), .. }) => {}
             Node::Statement(Statement { kind: StatementKind::SetField { field, .. }, .. }) => {
                 changes.push(Change::Field(*field));
             }
@@ -106,7 +113,7 @@ impl Program {
                     Happening::Changed => changes.extend(self.watched_by(*class, pattern)),
                 },
                 Trigger::Request => changes.push(Change::Request(action)),
-                Trigger::State | Trigger::Every(_) => {}
+                Trigger::State | Trigger::Every(_) | Trigger::Delegation => {}
             }
             for condition in [&source.when].into_iter().chain(&source.needs) {
                 self.helping(Node::Condition(condition), true, &mut changes);

@@ -67,6 +67,8 @@ pub enum Builtin {
     Pick,
     Date,
     Rationale,
+    /// `self`.
+    Own,
     /// At a prompt: the object of this class that prints with this number.
     Numbered(ClassId),
 }
@@ -161,7 +163,7 @@ pub enum StatementKind {
     SetVariable(Slot, Expr),
     SetField { object: Expr, field: FieldId, operator: Option<Operator>, value: Expr },
     Remove(Expr, ClassId),
-    Emit { class: ClassId, fields: Vec<(FieldId, Expr)>, after: Option<Expr> },
+    Emit { class: ClassId, fields: Vec<(FieldId, Expr)>, to: Option<Box<Recipients>>, after: Option<Expr> },
     If { arms: Vec<(Condition, Vec<Statement>)>, otherwise: Vec<Statement> },
     For(Condition, Vec<Statement>),
     While(Condition, Vec<Statement>),
@@ -171,6 +173,25 @@ pub enum StatementKind {
     Fail(Expr),
     Halt,
     Return(Option<Expr>),
+}
+
+#[derive(Debug, Clone)]
+pub enum Recipients {
+    /// Each agent of the class but the sender.
+    Class(ClassId),
+    /// An agent, or a list of them.
+    Agents(Expr),
+}
+
+/// A `do ... by`.
+#[derive(Debug, Clone)]
+pub struct Delegation {
+    pub sentence: Sentence,
+    pub by: Expr,
+    pub result: Option<Slot>,
+    pub reconsider: Option<Expr>,
+    /// Among the sources of [`Society::delegated`]: the one that asks for it in the other agent. Its variables are the client, the sentence's values and the margin.
+    pub service: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -206,6 +227,7 @@ pub enum StepKind {
         result: Option<Slot>,
         reconsider: Option<Expr>,
     },
+    Delegate(Box<Delegation>),
     /// All that an external action does.
     Call,
     Wait(Expr),
@@ -284,9 +306,18 @@ pub enum CommandKind {
     RunTo(Expr),
     Choose(Expr),
     Expect(Condition),
-    ExpectAction { expectation: Expectation, sentence: Sentence, rated: Option<Expr> },
+    ExpectAction {
+        expectation: Expectation,
+        sentence: Sentence,
+        rated: Option<Expr>,
+    },
     ExpectPrinted(Vec<Expr>),
     Stub(Stub),
+    /// The variables in `carried` go along to that agent.
+    Agent {
+        agent: Expr,
+        carried: Vec<Slot>,
+    },
 }
 
 /// What a call of an external action does in a test. The action's parameters are its first slots.

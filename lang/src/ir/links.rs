@@ -76,6 +76,7 @@ impl Program {
             },
             Node::Step(Step { kind, span, .. }) => match kind {
                 StepKind::Do { sentence, .. } => Some((Link::Requests(sentence.action), sentence.span)),
+                StepKind::Delegate(asked) => Some((Link::Requests(asked.sentence.action), asked.sentence.span)),
                 StepKind::Focus { sentence, .. } => Some((Link::Favours(sentence.action), sentence.span)),
                 StepKind::WaitFor { class, .. } => Some((Link::TriggeredBy(*class), *span)),
                 _ => None,

@@ -3,6 +3,7 @@
 mod chains;
 mod code;
 mod links;
+mod society;
 mod types;
 mod walk;
 
@@ -11,6 +12,7 @@ pub use crate::syntax::literal::{Literal, Micros, SECOND, Seconds};
 pub use chains::{Causes, Chain};
 pub use code::*;
 pub use links::Link;
+pub use society::{SENDER, Society};
 pub use types::Type;
 pub use walk::Node;
 
@@ -72,6 +74,8 @@ pub struct Program {
     pub tests: Vec<Test>,
     pub ties_newest: bool,
     pub integrate_max: bool,
+    /// Present if the program declares an agent.
+    pub society: Option<Society>,
 }
 
 /// Code with the number of variables that it needs.
@@ -97,6 +101,8 @@ pub struct Class {
     pub members: Vec<Member>,
     /// The ancestor that declares the key fields.
     pub key_owner: Option<ClassId>,
+    /// A concept with a body. Its first cell holds no field, but tells its objects apart across blackboards.
+    pub is_agent: bool,
     /// How many cells an object of this class takes.
     pub size: u32,
 }
@@ -145,6 +151,8 @@ pub struct NamedObject {
     pub span: Span,
     pub class: ClassId,
     pub fields: Framed<Vec<(FieldId, Expr)>>,
+    /// The program never changes it, so it is on every agent's blackboard.
+    pub shared: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -255,6 +263,8 @@ pub enum Trigger {
     },
     Every(Expr),
     Request,
+    /// One `do ... by` of another agent.
+    Delegation,
 }
 
 #[derive(Debug, Clone)]
@@ -296,6 +306,11 @@ impl Class {
 }
 
 impl Member {
+    /// The `sender` that an event has without declaring it.
+    pub fn is_implicit(&self) -> bool {
+        self.span.is_none() && self.name == SENDER
+    }
+
     /// Whether a new object must be given a value for it.
     pub fn is_required(&self) -> bool {
         self.default.is_none() && !matches!(self.ty, Type::Optional(_))

@@ -132,7 +132,10 @@ impl<'a> Children<'_, 'a> {
             | Print(value)
             | Fail(value) => self.exprs([value]),
             SetField { object, value, .. } => self.exprs([object, value]),
-            Emit { fields, after, .. } => self.exprs(fields.iter().map(|(_, value)| value).chain(after)),
+            Emit { fields, to, after, .. } => {
+                let to = if let Some(Recipients::Agents(agents)) = to.as_deref() { Some(agents) } else { None };
+                self.exprs(fields.iter().map(|(_, value)| value).chain(to).chain(after));
+            }
             If { arms, otherwise } => {
                 for (condition, body) in arms {
                     self.conditions([condition]);
@@ -163,6 +166,10 @@ impl<'a> Children<'_, 'a> {
                 self.exprs(number);
             }
             Enablers => {}
+            Delegate(delegation) => {
+                self.node(Node::Sentence(&delegation.sentence));
+                self.exprs([&delegation.by].into_iter().chain(&delegation.reconsider));
+            }
             Call => {}
             Wait(duration) => self.exprs([duration]),
             WaitUntil(condition) | WaitFor { pattern: condition, .. } => self.conditions([condition]),
@@ -186,7 +193,7 @@ impl<'a> Children<'_, 'a> {
         match &source.trigger {
             Trigger::Pattern { pattern, .. } => self.conditions([pattern]),
             Trigger::Every(period) => self.exprs([period]),
-            Trigger::State | Trigger::Request => {}
+            Trigger::State | Trigger::Request | Trigger::Delegation => {}
         }
         self.conditions([&source.when].into_iter().chain(&source.needs));
         self.exprs(source.priority.iter().chain(&source.after).chain(&source.expires).chain(&source.takes));

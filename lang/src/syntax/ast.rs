@@ -20,6 +20,12 @@ pub struct Declaration {
     pub span: Span,
 }
 
+impl Declaration {
+    pub fn is_agent(&self) -> bool {
+        matches!(&self.kind, DeclarationKind::Concept(concept) if concept.kind == ConceptKind::Agent)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub enum DeclarationKind {
     Use(Module),
@@ -57,6 +63,7 @@ pub enum ConceptKind {
     Concept,
     Event { output: bool },
     Record,
+    Agent,
 }
 
 #[derive(Debug, Clone)]
@@ -65,6 +72,8 @@ pub struct Concept {
     pub name: Name,
     pub parents: Vec<Name>,
     pub fields: Vec<Field>,
+    /// An agent's declarations.
+    pub body: Vec<Declaration>,
 }
 
 #[derive(Debug, Clone)]
@@ -245,7 +254,7 @@ pub enum StatementKind {
     Let(Name, Expr),
     Set { target: Expr, operator: Option<Operator>, value: Expr },
     Remove(Expr),
-    Emit { event: Name, fields: Vec<Argument>, after: Option<Expr> },
+    Emit { event: Name, fields: Vec<Argument>, to: Option<Expr>, after: Option<Expr> },
     If { arms: Vec<(Expr, Block)>, otherwise: Option<Block> },
     For(Expr, Block),
     While(Expr, Block),
@@ -262,7 +271,7 @@ pub enum StatementKind {
 #[derive(Debug, Clone)]
 pub enum Step {
     Focus { only: bool, sentence: Sentence },
-    Do { sentence: Sentence, result: Option<Name> },
+    Do { sentence: Sentence, by: Option<Expr>, result: Option<Name> },
     Wait(Expr),
     WaitUntil(Expr),
     WaitFor(Pattern),
@@ -293,6 +302,8 @@ pub enum Command {
         rated: Option<Expr>,
     },
     ExpectPrinted(Vec<Expr>),
+    /// The commands after it concern this agent.
+    Agent(Expr),
     /// Stands in for an external action.
     Stub {
         action: Name,

@@ -231,6 +231,7 @@ impl Checker {
             }
             Some(item) => error.message = format!("`{}` is {}, not an action", name.text, self.noun(item)),
             None if piece.modifier.is_some() => error.message = "a modifier needs an action after it".into(),
+            None if self.items.explain_hidden(name, &mut error) => {}
             None => self.suggest_word(&mut error, name, &Type::Object(ClassId::DECISION)),
         }
         error
@@ -265,8 +266,8 @@ impl Checker {
             Item::Object(object) => self.may_head(&Type::Object(self.program[object].class), wanted),
             _ => false,
         };
-        let heads = self.items.visible(name.span.file).filter(|(_, item)| fits(*item)).map(|(name, _)| name);
-        let modifiers = self.modifiers.visible(name.span.file).map(|(name, _)| name);
+        let heads = self.items.visible_from(name.span).filter(|(_, item)| fits(*item)).map(|(name, _)| name);
+        let modifiers = self.modifiers.visible_from(name.span).map(|(name, _)| name);
         let variables = self.scope.variables.iter().map(|variable| variable.name.as_str());
         error.suggest(&name.text, heads.chain(modifiers).chain(variables));
     }
@@ -368,6 +369,10 @@ impl Checker {
                     return Some(error);
                 }
             }
+        }
+        // A class that an agent asks for is a hook, which only some of its heirs may fill.
+        if asked.kind == ActionKind::Class && program.home(sentence.span).is_some() {
+            return None;
         }
         let noun = if *plans_only { "plan" } else { "action" };
         let help = match asked.kind {

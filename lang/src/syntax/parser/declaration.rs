@@ -4,8 +4,9 @@ use super::{COMMAND_KEYWORDS, Parsed, Parser, Reported, SENTENCE_ENDS, STEP_KEYW
 use crate::syntax::ast::*;
 use crate::syntax::lexer::Kind;
 
-pub const DECLARATION_KEYWORDS: [&str; 16] = [
+pub const DECLARATION_KEYWORDS: [&str; 17] = [
     "concept",
+    "agent",
     "event",
     "output",
     "record",
@@ -49,23 +50,25 @@ impl Parser<'_> {
         let mut declarations = Vec::new();
         loop {
             while self.eat_across_lines(";") {}
-            let (start, failures) = (self.token(), self.failures);
-            if start.kind == Kind::End {
+            if self.token().kind == Kind::End {
                 return declarations;
             }
-            let private = self.word_ahead(0) == "private";
-            let name = self.declared_name(usize::from(private));
-            let kind = self.recovering(|parser| {
-                parser.eat("private");
-                let kind = parser.declaration()?;
-                parser.end_of_item();
-                Ok(kind)
-            });
-            if let Some(kind) = kind.or(name.map(DeclarationKind::Unreadable)) {
-                let span = start.span.to(self.previous());
-                declarations.push(Declaration { kind, private, broken: self.failures > failures, span });
-            }
+            declarations.extend(self.whole_declaration());
         }
+    }
+
+    pub(super) fn whole_declaration(&mut self) -> Option<Declaration> {
+        let (start, failures) = (self.token(), self.failures);
+        let private = self.word_ahead(0) == "private";
+        let name = self.declared_name(usize::from(private));
+        let kind = self.recovering(|parser| {
+            parser.eat("private");
+            let kind = parser.declaration()?;
+            parser.end_of_item();
+            Ok(kind)
+        });
+        let kind = kind.or(name.map(DeclarationKind::Unreadable))?;
+        Some(Declaration { kind, private, broken: self.failures > failures, span: start.span.to(self.previous()) })
     }
 
     /// The name that the declaration `distance` tokens ahead sets out to declare.
@@ -100,6 +103,7 @@ impl Parser<'_> {
         }
         Ok(match keyword.text.as_str() {
             "concept" => self.concept(ConceptKind::Concept)?,
+            "agent" => self.nested(Self::agent)?,
             "record" => self.concept(ConceptKind::Record)?,
             "event" => self.concept(ConceptKind::Event { output: false })?,
             "output" => {
@@ -162,14 +166,14 @@ impl Parser<'_> {
         let name = self.name("a name")?;
         let parents = self.parents()?;
         let fields = if self.word_ahead(0) == "{" { self.braced(true, Self::field)?.0 } else { Vec::new() };
-        Ok(DeclarationKind::Concept(Concept { kind, name, parents, fields }))
+        Ok(DeclarationKind::Concept(Concept { kind, name, parents, fields, body: Vec::new() }))
     }
 
-    fn parents(&mut self) -> Parsed<Vec<Name>> {
+    pub(super) fn parents(&mut self) -> Parsed<Vec<Name>> {
         if self.eat("is") { self.series(|parser| parser.name("a parent's name")) } else { Ok(Vec::new()) }
     }
 
-    fn field(&mut self) -> Parsed<Field> {
+    pub(super) fn field(&mut self) -> Parsed<Field> {
         self.offer(&["key"]);
         let key = self.ahead(1).kind == Kind::Name && self.eat("key");
         let name = self.name("a field, such as `size: int`")?;

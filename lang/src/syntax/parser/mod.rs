@@ -3,6 +3,7 @@
 //! No word is a keyword everywhere, and every mistake gets its own message and a place to go on from,
 //! which is why this layer is not part of the pest grammar.
 
+mod agent;
 mod cursor;
 mod declaration;
 mod expression;

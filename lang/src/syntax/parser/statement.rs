@@ -13,7 +13,7 @@ pub const GUARD_KEYWORDS: [&str; 6] = ["until", "lasting", "fail when", "needs",
 pub const STATEMENT_KEYWORDS: [&str; 14] =
     ["add", "set", "let", "remove", "emit", "if", "for", "while", "start", "stop", "print", "fail", "halt", "return"];
 pub const STEP_KEYWORDS: [&str; 7] = ["focus", "do", "wait", "all", "any", "race", "try"];
-pub const COMMAND_KEYWORDS: [&str; 4] = ["step", "run", "expect", "stub"];
+pub const COMMAND_KEYWORDS: [&str; 5] = ["step", "run", "expect", "stub", "agent"];
 
 impl Parser<'_> {
     pub(super) fn block(&mut self) -> Parsed<Block> {
@@ -86,7 +86,7 @@ impl Parser<'_> {
                 self.advance();
                 return Ok(StatementKind::Command(Command::Choose(self.expression()?)));
             }
-            "stub" if self.word_ahead(1) == "(" => return self.call_statement(),
+            "stub" | "agent" if self.word_ahead(1) == "(" => return self.call_statement(),
             _ if STATEMENT_KEYWORDS.contains(&word) || self.keywords.contains(&word) || misplaced() => {}
             _ => return self.call_statement(),
         }
@@ -102,6 +102,7 @@ impl Parser<'_> {
             "emit" => StatementKind::Emit {
                 event: self.name("an event's name")?,
                 fields: self.optional_arguments()?,
+                to: self.eat("to").then(|| self.expression()).transpose()?,
                 after: self.eat("after").then(|| self.expression()).transpose()?,
             },
             "if" => self.branches()?,
@@ -121,6 +122,7 @@ impl Parser<'_> {
             "run" if self.eat("to") => StatementKind::Command(Command::RunTo(self.expression()?)),
             "run" => StatementKind::Command(Command::Run(self.eat("for").then(|| self.expression()).transpose()?)),
             "expect" => StatementKind::Command(self.expectation()?),
+            "agent" => StatementKind::Command(Command::Agent(self.expression()?)),
             "stub" => StatementKind::Command(Command::Stub {
                 action: self.name("an external action's name")?,
                 body: self.function_body()?,
@@ -189,7 +191,11 @@ impl Parser<'_> {
     fn step(&mut self, keyword: &str) -> Parsed<Step> {
         Ok(match keyword {
             "focus" => Step::Focus { only: self.eat("only"), sentence: self.sentence()? },
-            "do" => Step::Do { sentence: self.sentence()?, result: None },
+            "do" => Step::Do {
+                sentence: self.sentence()?,
+                by: self.eat("by").then(|| self.expression()).transpose()?,
+                result: None,
+            },
             "wait" if self.eat("until") => Step::WaitUntil(self.expression()?),
             "wait" if self.eat("for") => {
                 if matches!(self.word(), "added" | "changed" | "removed")

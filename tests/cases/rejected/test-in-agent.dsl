@@ -1,0 +1,3 @@
+agent a {
+  test "t" { }  # error: only at the top level
+}

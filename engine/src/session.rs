@@ -87,19 +87,17 @@ impl Session {
         self.agent.attempt(|_, _| fault(span, "that agent no longer exists"))
     }
 
-    /// The command `agent`. An agent that is gone can be left for a declared one.
+    /// The command `agent`.
     fn switch_view(&mut self, agent: &ir::Expr, carried: &[ir::Slot]) -> Result<(), Error> {
-        if self.agent.ask(self.view, |_| ()).is_none()
-            && carried.is_empty()
-            && matches!(agent.kind, ir::ExprKind::Constant(_))
-        {
-            self.view = None;
-        }
         let (id, values) = self.ask(agent.span, |Agent { m, .. }, k| {
             let object = k.compiler().expression(agent).get(m)?.as_object();
             Ok((m.agent_id(object), m.pack_all::<Vec<_>>(carried.iter().map(|slot| m.slot(*slot)), agent.span)?))
         })?;
+        if self.agent.agents().iter().all(|card| card.id != id) {
+            return self.gone(agent.span);
+        }
         self.view = Some(id);
+        self.agent.with_society(|society, _| society.viewed = Some((id, None)));
         self.reserve(self.slots);
         self.ask(agent.span, |Agent { m, .. }, _| {
             carried.iter().zip(m.unpack_all(&values)?).for_each(|(slot, value)| m.set_slot(*slot, value));

@@ -58,7 +58,7 @@ test "each agent has its own blackboard, and its fields are public" {
 test "each agent is busy by itself, on one clock" {
   emit chore to [r1, r2, r1]
   run
-  expect printed "0s r1 works", "0s r2 works", "1s r1 works"
+  expect printed "0s r1 works", "0s r2 works", "1s r1 works", "2s tick"
   expect now == 2s
 }
 

@@ -38,7 +38,7 @@ impl Terminal {
 fn tab_completes_commands_names_and_sentences() {
     let scratch = Scratch::new(PLANT);
     let mut terminal = Terminal::open(&scratch);
-    terminal.types("age\t\r").answers("drain at north");
+    terminal.types("agend\t\r").answers("drain at north");
     terminal.types("sou\t.le\t + 1000\r").answers("1020");
     terminal.types("why not dr\t \t sou\t\r").answers("`@l` is 20");
     terminal.types("emit le\t(ta\t north)\r").sees("\n").sees("s> ");

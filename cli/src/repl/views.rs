@@ -225,7 +225,7 @@ fn margin(margin: Margin) -> String {
 
 /// `entries` start with the choice, and go on with what followed in its cycle.
 pub fn choice(entries: &[Entry]) -> String {
-    let Some((Entry { cycle, time, event: Event::Executed(choice) }, rest)) = entries.split_first() else {
+    let Some((Entry { cycle, time, event: Event::Executed(choice), .. }, rest)) = entries.split_first() else {
         return String::new();
     };
     let mut text = format!(

@@ -73,7 +73,11 @@ impl Society {
     fn end(&mut self, main: &mut Agent, k: &Knowledge, card: &Arc<Card>) -> Fallible<()> {
         let Some(&seat) = self.seats.get(&card.id).filter(|seat| **seat != self.main) else { return Ok(()) };
         self.visit(main, k, seat, |agent| agent.stop_plans(k, &mut Vec::new()))?;
-        let maker = self.unseat(k, seat).and_then(|member| self.seats.get(&member.maker));
+        let Some(ended) = self.unseat(k, seat) else { return Ok(()) };
+        if let Some((_, remains)) = self.viewed.as_mut().filter(|(viewed, _)| *viewed == card.id) {
+            *remains = ended.agent;
+        }
+        let maker = self.seats.get(&ended.maker);
         let (to, content) = match (main.m.acquaintance(card.id).filter(|_| card.id.is_declared()), maker) {
             (Some(object), _) => (Address::Class(self.members[self.main].card.class), Content::Update(object, None)),
             (None, Some(maker)) => (Address::One(self.members[*maker].card.clone()), Content::Ended(card.id)),

@@ -67,6 +67,8 @@ pub(crate) struct Society {
     alarms: BTreeMap<(Micros, u64), Seat>,
     /// How many have a timer that keeps the run alive.
     timed: usize,
+    /// The agent that a session looks at and, once it has ended, its last state.
+    pub viewed: Option<(AgentId, Option<Box<Agent>>)>,
 }
 
 impl Society {
@@ -86,6 +88,7 @@ impl Society {
             ready: VecDeque::new(),
             alarms: BTreeMap::new(),
             timed: 0,
+            viewed: None,
         });
         society.main = society.seat(k, card.id, card, None);
         Some(society)
@@ -311,7 +314,10 @@ impl Agent {
     pub fn ask<T>(&mut self, id: Option<AgentId>, question: impl FnOnce(&mut Agent) -> T) -> Option<T> {
         let Some(id) = id.filter(|id| Some(*id) != self.id()) else { return Some(question(self)) };
         self.with_society(|society, main| {
-            let agent = society.members[*society.seats.get(&id)?].agent.as_mut()?;
+            let agent = match society.seats.get(&id) {
+                Some(seat) => society.members[*seat].agent.as_mut(),
+                None => society.viewed.as_mut().filter(|(viewed, _)| *viewed == id)?.1.as_mut(),
+            }?;
             // Its own clock moves only when it is woken.
             let lagging = std::mem::replace(&mut agent.m.now, main.m.now);
             let answer = main.lending(agent, question);

@@ -169,7 +169,7 @@ impl Parser<'_> {
         let names_concept = next.kind == Kind::Name && !matches!(self.word_ahead(1), "and" | "or" | "in" | "is");
         let kind = match self.word() {
             "if" => self.conditional()?,
-            "add" if names_concept && !next.starts_line => return self.add(),
+            "add" if names_concept && (!next.starts_line || self.brackets > 0) => return self.add(),
             "not" => return Err(self.fail(start, "`not` binds too loosely to stand here", "put it in `( )`")),
             "and" | "or" => return Err(self.expected("a value")),
             _ if self.at_kind(Kind::Variable) && self.word_ahead(1) == ":" => {

@@ -59,6 +59,7 @@ fn an_error_names_its_agent() {
     let program = "agent a { n: int; action go { on started; effect { print 1 / self.n } } }
         object fine: a(n: 1); object broken: a(n: 0)";
     Scratch::new(program).run("run main.dsl").refuses("in the agent `broken`");
+    Scratch::new(program).run("run main.dsl --keep-going").prints("1\n");
 }
 
 #[test]

@@ -216,9 +216,9 @@ impl Machine {
         self.subscriptions.skip_tickets_of(&old.subscriptions);
     }
 
-    /// Takes over the clock and the calendar, and draws from another stream of the same seed.
+    /// Takes over the clock, and draws from another stream of the same seed.
     pub fn branch_from(&mut self, main: &Machine, stream: u64) {
-        (self.now, self.calendar) = (main.now, main.calendar.clone());
+        self.now = main.now;
         self.random = ChaCha8Rng::from_seed(main.random.get_seed());
         self.random.set_stream(stream + 1);
     }

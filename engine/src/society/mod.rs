@@ -278,6 +278,7 @@ impl Agent {
             std::mem::swap(&mut a.calls, &mut b.calls);
             std::mem::swap(&mut a.m.post, &mut b.m.post);
             std::mem::swap(&mut a.m.budget, &mut b.m.budget);
+            std::mem::swap(&mut a.m.calendar, &mut b.m.calendar);
         };
         exchange(self, other);
         (other.tracing, other.sampling) = (self.tracing, self.sampling);

@@ -178,3 +178,11 @@ fn a_budget_runs_the_best_so_far_and_loses_nothing() {
     order.sort();
     assert_eq!(order, (0..2_000).collect::<Vec<_>>());
 }
+
+#[test]
+fn an_endless_flood_does_not_starve_the_agenda() {
+    let scratch = Scratch::new("event ping { n: int }\naction count { on ping; effect { } }");
+    let flood = format!("yes '{}' | opportune run main.dsl {LIVE} --max-cycles 5000", record("ping", 1).trim());
+    assert!(!scratch.shell(&flood).prints("").says("`count` ran 5000 times").stderr.contains("shed"));
+    scratch.shell(&format!("{flood} --buffer 10")).prints("").says("`count` ran 5000 times").says("shed");
+}

@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 /// How long input and timers wait for a busy agent in real time, and how long answers do on a virtual run.
 const PATIENCE: Duration = Duration::from_millis(250);
 const VIRTUAL_PATIENCE: Duration = Duration::from_millis(5);
-/// The most records between two cycles, so that a flood cannot starve the agenda.
+/// The most records between two cycles. More than that are a flood.
 const MOST_PUSHED: usize = 1_024;
 /// How long a bad record waits for the calls that were made before it.
 const WINDING_UP: Duration = Duration::from_secs(5);
@@ -69,6 +69,8 @@ pub struct Driver {
     /// The agent's clock has reached the end of the input.
     has_ended: bool,
     broken_since: Option<Instant>,
+    /// In a flood, no record is pushed until then, so that reasoning keeps a third of the time.
+    respite: Option<Instant>,
 }
 
 /// A feed whose records are pushed or held back. It only says whether more may come.
@@ -103,6 +105,7 @@ impl Driver {
             asleep: None,
             has_ended: false,
             broken_since: None,
+            respite: None,
         }
     }
 
@@ -185,9 +188,12 @@ impl Driver {
             return Ok(false);
         }
         let now = self.pace.now().min(until.unwrap_or(Micros::MAX));
-        if self.mode.is_realtime {
+        if self.mode.is_realtime && self.respite.is_none_or(|end| Instant::now() >= end) {
             let takes_all = self.mode.is_filtered || self.input.as_ref().is_some_and(Stream::is_timed);
+            let (began, before) = (Instant::now(), agent.statistics().records);
             self.push(agent, now, if takes_all { MOST_PUSHED } else { 1 })?;
+            let is_flood = agent.statistics().records - before == MOST_PUSHED as u64;
+            self.respite = is_flood.then(|| Instant::now() + began.elapsed() / 2);
         }
         if is_saturated { self.catch_up(agent, now).map(|()| true) } else { Ok(false) }
     }

@@ -200,7 +200,7 @@ impl Agent {
     /// Wakes whoever probed for the object's old or new values; with `membership`, whoever walked its class too.
     #[inline]
     fn publish_buckets(&mut self, k: &Knowledge, News { object, before, .. }: News, membership: bool) {
-        let Machine { subscriptions, board, .. } = &mut self.m;
+        let Machine { subscriptions, board, heap, .. } = &mut self.m;
         if subscriptions.is_empty() {
             return;
         }
@@ -217,7 +217,7 @@ impl Agent {
                     [Some(new), old]
                         .iter()
                         .flatten()
-                        .for_each(|key| subscriptions.publish(Topic::bucket(index.shape.id, index.digest(key))));
+                        .for_each(|key| subscriptions.publish(Topic::bucket(index.shape.id, heap.fingerprint(key))));
                 }
             }
         }

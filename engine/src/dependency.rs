@@ -32,8 +32,8 @@ impl Topic {
         Self::new(2, class.0.into(), 0)
     }
 
-    pub fn bucket(index: usize, digest: u64) -> Self {
-        Self::new(3, index as u64, digest)
+    pub fn bucket(index: usize, fingerprint: u64) -> Self {
+        Self::new(3, index as u64, fingerprint)
     }
 
     /// The variables of the running plan that has this decision.

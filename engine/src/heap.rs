@@ -2,9 +2,9 @@
 
 use crate::value::{Kind, Value};
 use foldhash::HashSet;
-use foldhash::fast::RandomState;
+use foldhash::fast::{FixedState, RandomState};
 use hashbrown::HashTable;
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 #[derive(Debug)]
@@ -142,6 +142,31 @@ impl Heap {
 
     pub fn list(&self, value: Value) -> &Arc<[Value]> {
         self.lists.get(value.bits)
+    }
+
+    /// A word that stays the same if the values are freed and made again, which their numbers do not. It looks only
+    /// at the start of a large value.
+    pub fn fingerprint(&self, values: &[Value]) -> u64 {
+        let mut hasher = FixedState::default().build_hasher();
+        values.iter().for_each(|value| self.hash_content(*value, &mut 64, &mut hasher));
+        hasher.finish()
+    }
+
+    fn hash_content(&self, value: Value, room: &mut usize, hasher: &mut impl Hasher) {
+        match value.kind {
+            Kind::Text => {
+                let bytes = self.text(value).as_bytes();
+                bytes[..bytes.len().min(1024)].hash(hasher);
+            }
+            Kind::List | Kind::Record => {
+                let elements = self.list(value);
+                let shown = elements.len().min(*room);
+                *room -= shown;
+                hasher.write_usize(elements.len());
+                elements[..shown].iter().for_each(|element| self.hash_content(*element, room, hasher));
+            }
+            _ => hasher.write_u64(value.bits),
+        }
     }
 
     /// Keeps for good the texts made so far.

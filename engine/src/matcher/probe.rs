@@ -86,6 +86,6 @@ fn watch(m: &mut Machine, shape: &Arc<IndexShape>, key: &[Value]) {
     if volatile {
         let index = m.board.ensure(shape);
         index.watched = true;
-        reads.topics.push(Topic::bucket(shape.id, index.digest(key)));
+        reads.topics.push(Topic::bucket(shape.id, m.heap.fingerprint(key)));
     }
 }

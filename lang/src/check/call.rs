@@ -38,7 +38,9 @@ pub fn builtin_names<'a>() -> impl Iterator<Item = &'a str> {
 impl Checker {
     pub(super) fn call(&mut self, name: &Name, arguments: &[Argument], span: Span) -> Checked {
         let text = name.text.as_str();
-        match self.mentioned_item(name) {
+        // A program's names do not hide the built-in functions from a standard module.
+        let built_in = self.sources.file(name.span.file).is_standard() && builtin_names().any(|known| known == text);
+        match if built_in { None } else { self.mentioned_item(name) } {
             // With no brackets, it is the start of a statement.
             None if self.is_cursor(name) && span == name.span => self.offer_functions(name),
             None if self.is_cursor(name) => self.offer_values(name),

@@ -1,10 +1,18 @@
 //! The modules that a program loads with `use std/NAME`. They are written in the language, and built into the binary.
 
+mod grid;
+
 /// Each module's name and text.
-pub const MODULES: &[(&str, &str)] =
-    &[("control", include_str!("../std/control.dsl")), ("math", include_str!("../std/math.dsl"))];
+pub const MODULES: &[(&str, &str)] = &[
+    ("control", include_str!("../std/control.dsl")),
+    ("grid", include_str!("../std/grid.dsl")),
+    ("grid-maps", include_str!("../std/grid-maps.dsl")),
+    ("math", include_str!("../std/math.dsl")),
+];
 
 /// The native functions that the modules declare.
 pub fn natives() -> opportune_engine::Natives {
-    opportune_engine::Natives::default()
+    let mut natives = opportune_engine::Natives::default();
+    grid::bind(&mut natives);
+    natives
 }

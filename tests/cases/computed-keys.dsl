@@ -13,7 +13,8 @@ test "a record or a text wakes its watcher after a collection" {
   start watch-spot
   start watch-name
   run
-  let @_garbage = len(range(0, 100_000))
+  let @ballast = add mark(name: "{range(0, 100_000)}")
+  remove @ballast
   run
   add mark(at: spot(x: 7), name: "n{first.n + 6}")
   add mark(at: spot(x: 1), name: "n{first.n}")
@@ -21,5 +22,6 @@ test "a record or a text wakes its watcher after a collection" {
 }
 
 test "a name of the program does not hide a built-in function from a standard module" {
-  expect random-int(3, 4) == 3
+  let @drawn = random-int(3, 4)
+  expect @drawn == 3
 }

@@ -62,10 +62,7 @@ fn unreachable(program: &Program, node: Node) -> Option<Diagnostic> {
             let pair = statements.windows(2).find(|pair| always_leaves(&pair[..1]))?;
             (pair[1].span, pair[0].span, "this statement is never reached", "nothing runs after this")
         }
-        // A library may favour a class that the program leaves empty.
-        Node::Step(Step { kind: StepKind::Focus { sentence, .. }, .. })
-            if sentence.span.file == Sources::MAIN || program.home(sentence.span).is_none() =>
-        {
+        Node::Step(Step { kind: StepKind::Focus { sentence, .. }, .. }) if !is_left_to_heirs(program, sentence) => {
             let mut warning = Diagnostic::warning(sentence.span, "nothing can fit this focus");
             warning.help(unfitting(program, sentence)?);
             return Some(warning);
@@ -75,6 +72,12 @@ fn unreachable(program: &Program, node: Node) -> Option<Diagnostic> {
     let mut warning = Diagnostic::warning(span, message);
     warning.note(cause, note);
     Some(warning)
+}
+
+/// An agent may favour a class that the program leaves empty: one of a library's, or a hook that no heir fills yet.
+fn is_left_to_heirs(program: &Program, sentence: &Sentence) -> bool {
+    let is_hook = program.terminals_under(sentence.action).next().is_none();
+    program.home(sentence.span).is_some() && (sentence.span.file != Sources::MAIN || is_hook)
 }
 
 /// Whether the statements never reach their end.

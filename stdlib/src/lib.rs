@@ -5,6 +5,7 @@ mod grid;
 /// Each module's name and text.
 pub const MODULES: &[(&str, &str)] = &[
     ("control", include_str!("../std/control.dsl")),
+    ("double-pass", include_str!("../std/double-pass.dsl")),
     ("grid", include_str!("../std/grid.dsl")),
     ("grid-maps", include_str!("../std/grid-maps.dsl")),
     ("math", include_str!("../std/math.dsl")),

@@ -8,7 +8,12 @@ pub const MODULES: &[(&str, &str)] = &[
     ("double-pass", include_str!("../std/double-pass.dsl")),
     ("grid", include_str!("../std/grid.dsl")),
     ("grid-maps", include_str!("../std/grid-maps.dsl")),
+    ("interrap", include_str!("../std/interrap.dsl")),
     ("math", include_str!("../std/math.dsl")),
+    ("negotiation", include_str!("../std/negotiation.dsl")),
+    ("negotiation-acts", include_str!("../std/negotiation-acts.dsl")),
+    ("negotiation-contracts", include_str!("../std/negotiation-contracts.dsl")),
+    ("negotiation-plans", include_str!("../std/negotiation-plans.dsl")),
 ];
 
 /// The native functions that the modules declare.

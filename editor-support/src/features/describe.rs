@@ -87,6 +87,7 @@ pub fn heading(analysis: &Analysis, symbol: Symbol) -> String {
 
 fn class_heading(program: &Program, class: &Class) -> String {
     let own = match class.kind {
+        ClassKind::Concept if class.is_agent => format!("agent {}", class.name),
         ClassKind::Concept | ClassKind::Decision => format!("concept {}", class.name),
         ClassKind::Event { output } => format!("{}event {}", if output { "output " } else { "" }, class.name),
         ClassKind::Record => format!("record {}", class.name),
@@ -98,7 +99,13 @@ fn class_heading(program: &Program, class: &Class) -> String {
             format!("{keyword} {template}{}", result(program, &action.result))
         }
     };
-    let parents: Vec<&str> = class.parents.iter().map(|&parent| program[parent].name.as_str()).collect();
+    let is_implied = |parent: ClassId| program.society.as_ref().is_some_and(|society| society.agent == parent);
+    let parents: Vec<&str> = class
+        .parents
+        .iter()
+        .filter(|&&parent| !is_implied(parent))
+        .map(|&parent| program[parent].name.as_str())
+        .collect();
     if parents.is_empty() { own } else { format!("{own} is {}", parents.join(", ")) }
 }
 
@@ -117,7 +124,11 @@ pub fn result(program: &Program, ty: &Type) -> String {
 
 pub fn member(analysis: &Analysis, member: &Member) -> String {
     let key = if member.role == Role::Key { "key " } else { "" };
-    let default = member.default.as_ref().map(|default| format!(" = {}", analysis.sources().quote(default.code.span)));
+    let default = member
+        .default
+        .as_ref()
+        .filter(|_| !member.is_implicit())
+        .map(|default| format!(" = {}", analysis.sources().quote(default.code.span)));
     let own = if member.role == Role::Property {
         member.name.to_string()
     } else {
@@ -130,6 +141,9 @@ pub fn member(analysis: &Analysis, member: &Member) -> String {
 pub fn documentation(analysis: &Analysis, symbol: Symbol) -> String {
     let program = analysis.program();
     let spans = match symbol {
+        Symbol::Member(class, field) if program[class].member_of(field).is_some_and(Member::is_implicit) => {
+            return "The agent that emitted the event.".into();
+        }
         Symbol::Member(class, field) => {
             let span = program[class].member_of(field).and_then(|member| member.span);
             // What stands above `concept store { price: int }` is about the store.

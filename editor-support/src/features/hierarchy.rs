@@ -38,7 +38,9 @@ fn linked(analysis: &Analysis, other_end: impl Fn(ClassId, ClassId) -> Option<Cl
             found.entry(other).or_default().push(span.filter(|span| span.file == own.file).unwrap_or(own));
         }
     };
-    for id in program.action_ids() {
+    // A `do ... by` links its own plan to what it asks for.
+    for id in program.action_ids().filter(|id| program.society.as_ref().is_none_or(|society| society.delegated != *id))
+    {
         let action = program[id].class;
         for (link, span) in program.links(id) {
             match link {

@@ -14,8 +14,9 @@ pub fn hover(analysis: &Analysis, place: Span) -> Option<(Span, String)> {
     let name =
         mention.map(|mention| (mention.span, of_mention(analysis, mention))).or_else(|| of_own_word(analysis, place));
     let span = name.as_ref().map(|(span, _)| *span).or(sentence.map(|sentence| sentence.span))?;
-    let parts = sentence.map(|sentence| specificity(analysis, sentence)).into_iter().chain(name.map(|(_, text)| text));
-    Some((span, parts.collect::<Vec<_>>().join("\n\n---\n\n")))
+    let parts = sentence.filter(|sentence| !concerns_agents(analysis.program(), sentence));
+    let parts = parts.map(|sentence| specificity(analysis, sentence)).into_iter().chain(name.map(|(_, text)| text));
+    Some((span, parts.collect::<Vec<_>>().join("\n\n---\n\n"))).filter(|(_, text)| !text.is_empty())
 }
 
 fn code(text: &str) -> String {
@@ -59,6 +60,15 @@ fn of_mention(analysis: &Analysis, mention: &Mention) -> String {
         }
         Symbol::Function(_) | Symbol::Word(..) => heading,
     };
+    let declared = match symbol {
+        Symbol::Class(class) => program[class].span,
+        Symbol::Object(object) => Some(program[object].span),
+        Symbol::Function(function) => Some(program[function].span),
+        _ => None,
+    };
+    let home =
+        declared.and_then(|span| program.home(span)).map(|agent| format!("# in the agent {}\n", program[agent].name));
+    let shown = home.unwrap_or_default() + &shown;
     format!("{}\n\n{}", code(&shown), describe::documentation(analysis, symbol)).trim_end().into()
 }
 
@@ -80,6 +90,28 @@ fn body(analysis: &Analysis, class: ClassId) -> String {
     };
     let lines: String = members.chain(clauses).map(line).collect();
     if lines.is_empty() { lines } else { format!(" {{\n{lines}}}") }
+}
+
+/// Whether what fits depends on an agent other than `main`. Such a one has a blackboard only in a run.
+fn concerns_agents(program: &Program, sentence: &Sentence) -> bool {
+    if program.society.is_none() {
+        return false;
+    }
+    let is_at_home = |span| program.home(span).is_some();
+    let mut found = is_at_home(sentence.span);
+    for terminal in program.terminals_under(sentence.action).map(|terminal| &program[terminal]) {
+        let is_taken = |object: &NamedObject| {
+            let mut classes = terminal.parameters.iter().filter_map(|parameter| parameter.ty.unwrapped().class());
+            classes.any(|class| program.is_a(object.class, class))
+        };
+        found |= is_at_home(terminal.span) || program.objects.iter().any(|own| is_at_home(own.span) && is_taken(own));
+    }
+    program.walk(&mut |node| {
+        found |= matches!(node, Node::Step(Step { kind: StepKind::Delegate(asked), .. }) if asked.sentence.span == sentence.span)
+    });
+    let mut commands =
+        program.tests.iter().filter(|test| test.span.contains(sentence.span)).flat_map(|test| &test.body.code);
+    found || commands.any(|own| matches!(own.kind, CommandKind::Agent { .. }) && own.span < sentence.span)
 }
 
 fn specificity(analysis: &Analysis, sentence: &Sentence) -> String {

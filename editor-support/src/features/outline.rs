@@ -29,7 +29,16 @@ impl Entry {
 
 pub fn outline(analysis: &Analysis, file: FileId) -> Vec<Entry> {
     let own = analysis.declarations().iter().filter(|declaration| declaration.span.file == file);
-    own.flat_map(|declaration| entries(analysis, declaration)).collect()
+    let mut outline: Vec<Entry> = Vec::new();
+    for declaration in own {
+        let entries = entries(analysis, declaration);
+        match outline.last_mut().filter(|agent| agent.whole.contains(declaration.span)) {
+            Some(agent) => agent.children.extend(entries),
+            None => outline.extend(entries),
+        }
+    }
+    outline.iter_mut().for_each(|entry| entry.children.sort_by_key(|child| child.name_span));
+    outline
 }
 
 fn entries(analysis: &Analysis, declaration: &Declaration) -> Vec<Entry> {
@@ -47,7 +56,10 @@ fn entries(analysis: &Analysis, declaration: &Declaration) -> Vec<Entry> {
     for &Mention { span, symbol, .. } in inside.filter(|mention| mention.declares) {
         match (symbol, entries.last_mut()) {
             (Symbol::Variable(_) | Symbol::Word(..), _) => {}
+            // What an agent's body declares has entries of its own.
+            (Symbol::Member(class, _), _) if declaration.is_agent() && !analysis.program()[class].is_agent => {}
             (Symbol::Member(..), Some(class)) => class.children.push(Entry::new(analysis, symbol, span, span)),
+            (_, Some(_)) if declaration.is_agent() => {}
             _ => entries.push(Entry::new(analysis, symbol, span, whole)),
         }
     }

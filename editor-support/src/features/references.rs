@@ -2,7 +2,7 @@
 
 use crate::workspace::{Place, Workspace, is_standard};
 use foldhash::{HashMap, HashSet};
-use opportune_lang::ir::ClassId;
+use opportune_lang::ir::{ClassId, Member};
 use opportune_lang::{Analysis, Mention, Span, Symbol};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -47,7 +47,10 @@ pub fn definitions(analysis: &Analysis, place: Span) -> Vec<Span> {
             Symbol::Member(class, field) => {
                 let name = bare_name(analysis, mention.span);
                 let members = analysis.program()[class].members.iter();
-                spans.extend(members.filter(|own| own.field == field && own.name == name).filter_map(|own| own.span));
+                // An implicit `sender` comes with the declaration of its event.
+                let place =
+                    |own: &Member| if own.is_implicit() { analysis.program()[own.origin].span } else { own.span };
+                spans.extend(members.filter(|own| own.field == field && own.name == name).filter_map(place));
             }
             symbol => spans.extend(
                 analysis.mentions().iter().filter(|own| own.declares && own.symbol == symbol).map(|own| own.span),

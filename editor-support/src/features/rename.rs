@@ -3,8 +3,9 @@
 use super::lex;
 use super::references::{bare_name, by_program, distinct, occurrences};
 use crate::workspace::{Place, Workspace, is_standard};
+use opportune_lang::ir::SENDER;
 use opportune_lang::syntax::lexer::Kind;
-use opportune_lang::{Analysis, FileId, Span};
+use opportune_lang::{Analysis, FileId, Mention, Span, Symbol};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -17,6 +18,12 @@ pub fn renamed_span(analysis: &Analysis, place: Span) -> Result<Span, String> {
     }
     if all.iter().any(|mention| is_standard(&analysis.sources().file(mention.span.file).name)) {
         return Err(format!("`{name}` belongs to the standard library"));
+    }
+    let program = analysis.program();
+    let is_of_event =
+        |mention: &Mention| matches!(mention.symbol, Symbol::Member(class, _) if program[class].is_event());
+    if name == SENDER && program.society.is_some() && all.iter().any(is_of_event) {
+        return Err(format!("`{SENDER}` is built in: the field of this name is filled in with the agent that emits"));
     }
     Ok(Span { start: span.end - name.len() as u32, ..span })
 }

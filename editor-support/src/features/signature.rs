@@ -4,7 +4,7 @@ use super::site::Site;
 use super::{describe, glossary, lex};
 use opportune_lang::ir::*;
 use opportune_lang::syntax::lexer::Kind;
-use opportune_lang::{Analysis, FileId, Symbol};
+use opportune_lang::{Analysis, FileId, Span, Symbol};
 use std::ops::Range;
 
 #[derive(Debug, Default)]
@@ -34,7 +34,8 @@ struct Bracket<'a> {
 /// `text` is the file as it is now.
 pub fn signature(analysis: &mut Analysis, file: FileId, text: &str, offset: usize) -> Option<Signature> {
     let site = Site::new(text, offset);
-    let call = open_brackets(site.before).iter().rev().find_map(|bracket| of_call(analysis, file, bracket));
+    let call =
+        open_brackets(site.before).iter().rev().find_map(|bracket| of_call(analysis, Span::at(file, offset), bracket));
     call.or_else(|| {
         let (action, part) = analysis.offers(file, site.before, site.after)?.template?;
         Some(of_template(analysis, action, part))
@@ -60,11 +61,11 @@ fn open_brackets(text: &str) -> Vec<Bracket<'_>> {
     open
 }
 
-fn of_call(analysis: &Analysis, file: FileId, bracket: &Bracket) -> Option<Signature> {
+fn of_call(analysis: &Analysis, place: Span, bracket: &Bracket) -> Option<Signature> {
     let program = analysis.program();
     let mut signature =
         Signature { label: format!("{}(", bracket.callee), active: Some(bracket.argument), ..Signature::default() };
-    let symbol = analysis.symbols_named(bracket.callee, file).find(|symbol| !matches!(symbol, Symbol::Object(_)));
+    let symbol = analysis.symbols_named(bracket.callee, place).find(|symbol| !matches!(symbol, Symbol::Object(_)));
     signature.documentation = symbol.map(|symbol| describe::documentation(analysis, symbol)).unwrap_or_default();
     let (parameters, result) = match symbol {
         Some(Symbol::Function(id)) => {

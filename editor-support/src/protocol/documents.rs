@@ -35,8 +35,7 @@ fn standard_folder() -> Option<PathBuf> {
 }
 
 fn standard_copy(name: &str) -> Option<PathBuf> {
-    let (module, text) =
-        opportune_stdlib::MODULES.iter().find(|(module, _)| name.strip_prefix("std/") == Some(module))?;
+    let (module, text) = name.strip_prefix("std/").zip(crate::workspace::standard_text(name))?;
     let path = standard_folder()?.join(format!("{module}.dsl"));
     if !std::fs::read(&path).is_ok_and(|copy| copy == text.as_bytes()) {
         std::fs::create_dir_all(path.parent()?).and_then(|()| std::fs::write(&path, text)).ok()?;

@@ -1,6 +1,6 @@
 //! Texts by name: an open buffer, else a standard module, else the disk.
 
-use opportune_lang::{Analysis, File, Loader};
+use opportune_lang::{AGENTS, Analysis, File, Loader};
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -23,10 +23,9 @@ impl Files {
     }
 
     pub fn get(&self, name: &str) -> Result<File, String> {
-        let module = self.standard().iter().find(|(module, _)| name.strip_prefix("std/") == Some(module));
-        let text = match (self.buffers.get(name), module) {
+        let text = match (self.buffers.get(name), standard_text(name)) {
             (Some(text), _) => text.clone(),
-            (None, Some((_, text))) => (*text).into(),
+            (None, Some(text)) => text.into(),
             (None, None) => (self.read)(Path::new(name))?.into(),
         };
         Ok(File { name: name.into(), text })
@@ -49,6 +48,12 @@ impl Loader for Files {
 
 pub fn is_standard(name: &str) -> bool {
     name.starts_with("std/")
+}
+
+/// The text of a module that is built in.
+pub fn standard_text(name: &str) -> Option<&'static str> {
+    let module = opportune_stdlib::MODULES.iter().find(|(module, _)| name.strip_prefix("std/") == Some(module));
+    module.or(Some(&AGENTS).filter(|(own, _)| *own == name)).map(|(_, text)| *text)
 }
 
 pub fn used_name(from: &str, path: &str) -> String {

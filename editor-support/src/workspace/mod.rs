@@ -3,7 +3,7 @@
 mod files;
 mod uses;
 
-pub use files::{Read, file_name, is_standard};
+pub use files::{Read, file_name, is_standard, standard_text};
 
 use files::Files;
 use opportune_lang::{Analysis, File, FileId, Span};

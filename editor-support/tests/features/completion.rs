@@ -1,7 +1,7 @@
 use crate::fixture::{Fixture, SHOPS};
 use opportune_editor_support::features::{Kind, complete};
 
-fn labels(mut fixture: Fixture) -> Vec<String> {
+pub fn labels(mut fixture: Fixture) -> Vec<String> {
     let text = fixture.text();
     let (analysis, place) = fixture.cursor();
     complete(analysis, place.file, &text, place.range().start)

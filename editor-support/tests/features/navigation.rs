@@ -4,7 +4,7 @@ use opportune_lang::Span;
 
 /// Renames from each `old` in turn, and expects those and nothing else to change.
 #[track_caller]
-fn renames(text: &str) {
+pub fn renames(text: &str) {
     let plain = text.replace("OLD", "old");
     for (at, _) in text.match_indices("OLD") {
         let mut fixture = Fixture::new(&format!("{}$0{}", &plain[..=at], &plain[at + 1..]));
@@ -14,7 +14,7 @@ fn renames(text: &str) {
 }
 
 #[track_caller]
-fn refuses(text: &str, new: &str, reason: &str) {
+pub fn refuses(text: &str, new: &str, reason: &str) {
     let mut fixture = Fixture::new(text);
     let refusal = features::rename(&mut fixture.workspace, &fixture.name, fixture.offset, new).unwrap_err();
     assert!(refusal.contains(reason), "{refusal}");

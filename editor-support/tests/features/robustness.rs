@@ -84,6 +84,13 @@ fn on_every_prefix_of_the_examples() {
 }
 
 #[test]
+fn on_some_prefixes_of_programs_with_agents() {
+    let texts = programs("tests/cases").into_iter().filter(|text| text.contains("\nagent "));
+    let of = |text: String| (0..=text.len()).filter_map(move |end| Some((text.get(..end)?.to_string(), end)));
+    survives(texts.flat_map(of).step_by(29), ask_everything);
+}
+
+#[test]
 fn on_random_edits() {
     const PIECES: [&str; 16] = ["{", "}", "(", ")", "\"", "@", ".", ":", ",", "\n", "\r", " is ", "é", "🙂", "-", "#"];
     let (examples, cases) = (programs("examples"), programs("tests/cases"));
@@ -149,7 +156,8 @@ fn in_a_sound_program_every_name_has_a_hover_and_can_be_renamed() {
             assert!(features::hover(analysis, mention.span).is_some());
             declared.extend(mention.declares.then_some(mention.span.range()));
         }
-        for name in declared {
+        // An event's `sender` has a meaning by its name.
+        for name in declared.into_iter().filter(|name| text[name.clone()] != *"sender") {
             // A leading `_` has a meaning.
             let new = if text[name.clone()].starts_with("@_") { "_fresh-name" } else { "fresh-name" };
             if let Err(refusal) = features::rename(&mut fixture.workspace, &fixture.name, name.start, new) {

@@ -101,12 +101,14 @@ impl Checker {
     }
 
     pub(super) fn agent_value(&mut self, written: &ast::Expr, user: &str) -> Option<(Expr, ClassId)> {
+        self.offer_agents(written, false);
         let (agent, ty) = self.definite(written);
         Some((agent, self.agent_class(&ty, written.span, user)?))
     }
 
     /// What follows `to`, with the class that they are all of.
     pub(super) fn recipients(&mut self, written: &ast::Expr) -> Option<(Recipients, ClassId)> {
+        self.offer_agents(written, true);
         if let ast::ExprKind::Name(name) = &written.kind
             && let Some(Item::Class(class)) = self.mentioned_item(name)
         {

@@ -91,9 +91,9 @@ impl Analysis {
         self.index.sentences.iter().find(|sentence| sentence.span.contains(place))
     }
 
-    /// What `name` could stand for in `file`, in each of the two namespaces.
-    pub fn symbols_named(&self, name: &str, file: FileId) -> impl Iterator<Item = Symbol> + use<> {
-        let name = Name { text: name.into(), span: Span::at(file, 0) };
+    /// What `name` could stand for at `place`, in each of the two namespaces.
+    pub fn symbols_named(&self, name: &str, place: Span) -> impl Iterator<Item = Symbol> + use<> {
+        let name = Name { text: name.into(), span: place };
         let item = self.checker.items.get(&name).and_then(Item::symbol);
         item.into_iter().chain(self.checker.modifiers.get(&name).map(Symbol::Modifier))
     }

@@ -51,7 +51,8 @@ impl Item {
 impl Checker {
     #[inline]
     pub(super) fn mention(&mut self, span: Span, symbol: Symbol) {
-        if let Some(index) = &mut self.index {
+        // A `sender` that the checker fills in is not in the text.
+        if let Some(index) = self.index.as_mut().filter(|_| span.start < span.end) {
             index.mentions.push(Mention { span, symbol, declares: false, ty: None });
         }
     }

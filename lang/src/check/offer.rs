@@ -65,7 +65,9 @@ impl Analysis {
         let (declarations, keywords) = parse_at_cursor(file, text);
         checker.cursor = Cursor::Sought;
         let around = declarations.iter().find(|declaration| declaration.span.range().contains(&offset));
-        let known = around.is_none_or(|around| checker.revisit(&around.kind, &self.declarations).is_some());
+        let known = around.is_none_or(|around| checker.revisit_at(around, offset, &self.declarations).is_some());
+        checker.view(None);
+        checker.services.clear();
         checker.diagnostics.clear();
         checker.requests.clear();
         let met = if let Cursor::Met(offers) = std::mem::take(&mut checker.cursor) { Some(offers) } else { None };
@@ -139,6 +141,7 @@ impl Checker {
         offers.extend(self.items_that(name.span.file, |item| !is_event(item)));
         let clock = (!matches!(self.scope.place, Place::Standing(_))).then_some("now");
         let special = clock.into_iter().chain(self.scope.in_priority.then_some("waited"));
+        let special = special.chain(self.program.society.as_ref().map(|_| "self"));
         offers.extend(words(super::call::builtin_names().chain(special).chain(["true", "false", "none", "if", "let"])));
         self.offer(offers);
     }
@@ -150,6 +153,53 @@ impl Checker {
         {
             met.offers.extend(words(followers.concat()));
         }
+    }
+
+    /// Offers what can stand for agents, after `to`, `by` or `agent`, if the cursor is there.
+    pub(super) fn offer_agents(&mut self, written: &ast::Expr, takes_several: bool) {
+        if !self.is_bare_cursor(written) {
+            return;
+        }
+        let program = &self.program;
+        // A field of an object or a record may hold an agent.
+        let leads_to_one = |ty: &Type| match ty.unwrapped() {
+            Type::List(element) => element.class().is_some_and(|class| program[class].is_agent),
+            ty => matches!(ty, Type::Object(_) | Type::Record(_)),
+        };
+        let mut offers = self.variables_that(leads_to_one);
+        offers.extend(self.items_that(written.span.file, |item| match item {
+            Item::Class(class) => takes_several && program[class].is_agent,
+            Item::Object(object) => {
+                program[program[object].class].members.iter().any(|own| leads_to_one(&own.ty))
+                    || program[program[object].class].is_agent
+            }
+            Item::Function(function) => leads_to_one(&program[function].result),
+            Item::Unreadable => false,
+        }));
+        offers.extend(words(program.society.as_ref().map(|_| "self")));
+        self.offer(offers);
+    }
+
+    /// Offers the external actions, after `stub`, if the cursor is there.
+    pub(super) fn offer_externals(&mut self, name: &Name) {
+        if self.is_cursor(name) {
+            let actions = self.program.actions.iter().map(|action| action.external).collect::<Vec<_>>();
+            self.offer_classes(name, "action", |kind| matches!(kind, ClassKind::Action(id) if actions[id.index()]));
+        }
+    }
+
+    /// Of an agent, only the declaration at `offset` is checked, with that agent's names.
+    fn revisit_at(&mut self, around: &ast::Declaration, offset: usize, row: &[ast::Declaration]) -> Option<()> {
+        let DeclarationKind::Concept(agent) = &around.kind else { return self.revisit(&around.kind, row) };
+        let Some(inner) = agent.body.iter().find(|inner| inner.span.range().contains(&offset)) else {
+            if let Some(Item::Class(class)) = self.items.get(&agent.name) {
+                self.view(Some(class));
+            }
+            return self.revisit(&around.kind, row);
+        };
+        let Item::Class(class) = self.items.get(&agent.name)? else { return None };
+        self.view(Some(class));
+        self.revisit(&inner.kind, row)
     }
 
     /// Checks the parts of a declaration, and leaves the program as it is.

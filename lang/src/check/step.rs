@@ -132,7 +132,12 @@ impl Checker {
             ast::Step::Do { sentence, by, result } => {
                 let (by, addressed) = by.as_ref().and_then(|by| self.agent_value(by, "`by`")).unzip();
                 let sentence = self.addressing(addressed, |checker| checker.request(sentence, false));
-                self.offer_after_sentence(&[&GUARD_KEYWORDS, &["reconsider"]]);
+                let may_delegate = by.is_none() && self.program.society.is_some();
+                self.offer_after_sentence(&[
+                    &GUARD_KEYWORDS,
+                    &["reconsider"],
+                    if may_delegate { &["by"] } else { &[] },
+                ]);
                 let result = result.as_ref().map(|name| {
                     let action = sentence.as_ref().map(|sentence| &self.program[sentence.action]);
                     let mut ty = action.map_or(Type::Error, |action| action.result.clone());

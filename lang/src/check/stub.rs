@@ -7,6 +7,7 @@ use crate::syntax::ast::{self, FunctionBody, Name};
 
 impl Checker {
     pub(super) fn stub(&mut self, name: &Name, body: &FunctionBody, after: Option<&ast::Expr>) -> Option<Stub> {
+        self.offer_externals(name);
         let class = self.class_named(name, "action", |kind| matches!(kind, ClassKind::Action(_)))?;
         let ClassKind::Action(action) = self.program[class].kind else { return None };
         let Action { parameters, result, external, .. } = self.program[action].clone();

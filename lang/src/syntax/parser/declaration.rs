@@ -217,6 +217,9 @@ impl Parser<'_> {
             return Err(self.expected("`(` and the function's parameters"));
         }
         let (parameters, result) = (self.parameters()?, self.result()?);
+        if self.word_ahead(0) == "{" && self.word_ahead(1) == super::cursor::CURSOR {
+            self.offered.iter_mut().for_each(|words| words.push("native".into()));
+        }
         let body = if [0, 1, 2].map(|distance| self.word_ahead(distance)) == ["{", "native", "}"] {
             FunctionBody::Native([(); 3].map(|()| self.advance())[1])
         } else {

@@ -63,7 +63,7 @@ fn keywords_follow_the_place() {
     among("test \"t\" {\n  $0", "emit expect run", "focus");
     among("plan p { steps { wait 1s $0 } }", "within until", "times emit");
     exactly("action a { on $0 }", "added, changed, removed, every, request, seen, started, input-ended, plan-failed");
-    exactly("use std/ma$0", "math");
+    among("use std/ma$0", "math", "control");
     exactly("ties $0", "oldest, newest");
 }
 

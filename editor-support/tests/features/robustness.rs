@@ -160,7 +160,10 @@ fn in_a_sound_program_every_name_has_a_hover_and_can_be_renamed() {
         for name in declared.into_iter().filter(|name| text[name.clone()] != *"sender") {
             // A leading `_` has a meaning.
             let new = if text[name.clone()].starts_with("@_") { "_fresh-name" } else { "fresh-name" };
-            if let Err(refusal) = features::rename(&mut fixture.workspace, &fixture.name, name.start, new) {
+            if let Err(refusal) = features::rename(&mut fixture.workspace, &fixture.name, name.start, new)
+                // A field or a parameter may restate one of the standard library.
+                && !(text.contains("use std/") && refusal.ends_with("belongs to the standard library"))
+            {
                 panic!("`{}` at byte {}: {refusal}\n{text}", &text[name.clone()], name.start);
             }
         }

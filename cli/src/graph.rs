@@ -8,7 +8,7 @@ use layout::core::style::StyleAttr;
 use layout::core::{base::Orientation, color::Color, geometry::Point, geometry::Position};
 use layout::std_shapes::shapes::{Arrow, Element, ShapeKind};
 use layout::topo::layout::VisualGraph;
-use opportune_lang::ir::{ActionKind, ClassId, ClassKind, Link, Program};
+use opportune_lang::ir::{ActionId, ActionKind, ClassId, ClassKind, Link, Program};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::process::ExitCode;
@@ -24,13 +24,18 @@ const ENABLES: Relation = ("enables", "#059669");
 const CAUSES: Relation = ("causes", "#1d4ed8");
 const ASKS_FOR: Relation = ("asks for", "#7e22ce");
 const FAVOURS: Relation = ("favours", "#db2777");
+const SENDS: Relation = ("sends", "#0891b2");
+const DELEGATES: Relation = ("delegates", "#a16207");
+const REACHES: Relation = ("reaches", "#334155");
+
+type Edge = (ClassId, ClassId, Relation);
 
 /// One of the graphs in the picture.
 struct Panel {
-    title: &'static str,
+    title: String,
     /// Each with its label and its colour. A label is made of names, which hold nothing that DOT or XML would read.
     nodes: BTreeMap<ClassId, (String, &'static str)>,
-    edges: BTreeSet<(ClassId, ClassId, Relation)>,
+    edges: BTreeSet<Edge>,
 }
 
 pub fn graph(options: &GraphOptions) -> Result<ExitCode, Stop> {
@@ -63,37 +68,81 @@ pub fn graph(options: &GraphOptions) -> Result<ExitCode, Stop> {
 }
 
 fn panels(program: &Program, only: Option<GraphPart>) -> Vec<Panel> {
-    let panel = |title, classes: Vec<ClassId>, edges: BTreeSet<(ClassId, ClassId, Relation)>| {
+    let panel = |title: &str, classes: Vec<ClassId>, edges: BTreeSet<Edge>| {
         let linked = edges.iter().flat_map(|(from, to, _)| [*from, *to]);
-        Panel { title, nodes: linked.chain(classes).map(|class| (class, node(program, class))).collect(), edges }
+        Panel {
+            title: title.into(),
+            nodes: linked.chain(classes).map(|class| (class, node(program, class))).collect(),
+            edges,
+        }
     };
+    let built_in = program.society.as_ref().and_then(|society| program[society.agent].span).map(|span| span.file);
+    let is_written = |class: ClassId| program[class].span.is_some_and(|span| Some(span.file) != built_in);
     let hierarchy = |title, of_actions: bool| {
-        let is_shown = |class: &ClassId| {
-            program[*class].span.is_some() && matches!(program[*class].kind, ClassKind::Action(_)) == of_actions
-        };
+        let is_shown =
+            |class: &ClassId| is_written(*class) && matches!(program[*class].kind, ClassKind::Action(_)) == of_actions;
         let classes: Vec<ClassId> = program.class_ids().filter(is_shown).collect();
         let edges =
             classes.iter().flat_map(|class| program[*class].parents.iter().map(|parent| (*parent, *class, INCLUDES)));
-        panel(title, classes.clone(), edges.filter(|(parent, ..)| is_shown(parent)).collect())
+        let mut panel = panel(title, classes.clone(), edges.filter(|(parent, ..)| is_shown(parent)).collect());
+        for (class, (label, _)) in &mut panel.nodes {
+            let home = program[*class].span.and_then(|span| program.home(span));
+            label.insert_str(0, &home.map(|agent| format!("{}: ", program[agent].name)).unwrap_or_default());
+        }
+        panel
     };
-    let links = program.action_ids().flat_map(|action| {
-        let own = program[action].class;
-        program.links(action).into_iter().map(move |(link, _)| match link {
-            Link::TriggeredBy(class) => (class, own, TRIGGERS),
-            Link::Reads(class) => (class, own, ENABLES),
-            Link::Causes(class) => (own, class, CAUSES),
-            Link::Requests(other) => (own, program[other].class, ASKS_FOR),
-            Link::Favours(other) => (own, program[other].class, FAVOURS),
-        })
-    });
-    let all = [
-        (GraphPart::Links, panel("Links", Vec::new(), links.collect())),
-        (GraphPart::Hierarchies, hierarchy("Actions", true)),
-        (GraphPart::Hierarchies, hierarchy("Concepts and events", false)),
-    ];
+    let mut by_home: BTreeMap<Option<ClassId>, BTreeSet<Edge>> = BTreeMap::new();
+    for action in program.action_ids().filter(|action| is_written(program[*action].class)) {
+        by_home.entry(program.home(program[action].span)).or_default().extend(links(program, action));
+    }
+    let mut all = vec![(GraphPart::Links, panel("Between agents", Vec::new(), between_agents(program, &by_home)))];
+    all.extend(by_home.into_iter().map(|(home, edges)| {
+        let title = match (home, &program.society) {
+            (Some(agent), _) => format!("Links in {}", program[agent].name),
+            (None, Some(_)) => "Links at the top level".into(),
+            (None, None) => "Links".into(),
+        };
+        (GraphPart::Links, panel(&title, Vec::new(), edges))
+    }));
+    all.extend(
+        [hierarchy("Actions", true), hierarchy("Concepts and events", false)]
+            .map(|panel| (GraphPart::Hierarchies, panel)),
+    );
     let wanted =
         all.into_iter().filter(|(part, panel)| only.is_none_or(|only| only == *part) && !panel.nodes.is_empty());
     wanted.map(|(_, panel)| panel).collect()
+}
+
+fn links(program: &Program, action: ActionId) -> impl Iterator<Item = Edge> {
+    let own = program[action].class;
+    let inward =
+        program.links(action).into_iter().filter(|(link, _)| matches!(link, Link::TriggeredBy(_) | Link::Reads(_)));
+    inward.map(|(link, _)| (link, false)).chain(program.deeds(action)).map(move |(link, crosses)| match link {
+        Link::TriggeredBy(class) => (class, own, TRIGGERS),
+        Link::Reads(class) => (class, own, ENABLES),
+        Link::Causes(class) => (own, class, if crosses { SENDS } else { CAUSES }),
+        Link::Requests(other) => (own, program[other].class, if crosses { DELEGATES } else { ASKS_FOR }),
+        Link::Favours(other) => (own, program[other].class, FAVOURS),
+    })
+}
+
+/// From each agent to what it sends or delegates, and on to the agents that can take that up.
+fn between_agents(program: &Program, by_home: &BTreeMap<Option<ClassId>, BTreeSet<Edge>>) -> BTreeSet<Edge> {
+    let (Some(society), mut edges) = (&program.society, BTreeSet::new()) else { return BTreeSet::new() };
+    let all =
+        || by_home.iter().flat_map(|(home, edges)| edges.iter().map(|edge| (home.unwrap_or(society.agent), *edge)));
+    for (sender, (_, what, relation)) in all().filter(|(_, (.., relation))| [SENDS, DELEGATES].contains(relation)) {
+        edges.insert((sender, what, relation));
+        if let ClassKind::Action(asked) = program[what].kind {
+            let homes = program.terminals_under(asked).filter_map(|terminal| program.home(program[terminal].span));
+            edges.extend(homes.map(|agent| (what, agent, REACHES)));
+        } else {
+            let listeners =
+                all().filter(|(_, (class, _, relation))| *relation == TRIGGERS && program.is_a(what, *class));
+            edges.extend(listeners.map(|(agent, _)| (what, agent, REACHES)));
+        }
+    }
+    edges
 }
 
 fn node(program: &Program, class: ClassId) -> (String, &'static str) {
@@ -107,6 +156,9 @@ fn node(program: &Program, class: ClassId) -> (String, &'static str) {
             };
             (action.sentence(|parameter| action.parameters[parameter].name.to_string()), fill)
         }
+        // In a picture, the class of all agents stands for the top level.
+        _ if program.society.as_ref().is_some_and(|society| society.agent == class) => ("main".into(), "#fef08a"),
+        _ if program[class].is_agent => (program[class].name.to_string(), "#fef08a"),
         ClassKind::Event { .. } => (program[class].name.to_string(), "#fed7aa"),
         _ => (program[class].name.to_string(), "#ccfbf1"),
     }
@@ -114,7 +166,8 @@ fn node(program: &Program, class: ClassId) -> (String, &'static str) {
 
 fn dot(panels: &[Panel]) -> String {
     let mut text = String::from("digraph program {\n  rankdir=LR\n  node [shape=box, style=filled]\n");
-    for (panel, letter) in panels.iter().zip('a'..) {
+    for (index, panel) in panels.iter().enumerate() {
+        let letter = ('a'..='z').nth(index).map_or(format!("p{index}_"), String::from);
         text += &format!("  subgraph cluster_{letter} {{\n    label=\"{}\"\n", panel.title);
         for (class, (label, fill)) in &panel.nodes {
             text += &format!("    {letter}{} [label=\"{label}\", fillcolor=\"{fill}\"]\n", class.0);

@@ -84,6 +84,8 @@ pub struct ReplOptions {
     #[command(flatten)]
     pub inputs: InputOptions,
     #[command(flatten)]
+    pub tools: ToolOptions,
+    #[command(flatten)]
     pub engine: EngineOptions,
 }
 

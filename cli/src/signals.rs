@@ -27,14 +27,27 @@ impl Interrupt {
             signal_hook::flag::register_conditional_shutdown(SIGINT, INTERRUPTED.into(), flag.clone())
                 .and_then(|_| signal_hook::flag::register(SIGINT, flag.clone()).map(drop))
         };
-        caught
-            .map(|()| Self { flag, is_watched })
-            .map_err(|error| Stop::Problem(format!("cannot catch Ctrl-C: {error}")))
+        Self::caught(caught, Self { flag, is_watched })
+    }
+
+    /// For a process with no tools, which no Ctrl-C is to end.
+    pub fn catch_all() -> Result<Self, Stop> {
+        let flag = Arc::new(AtomicBool::new(false));
+        Self::caught(signal_hook::flag::register(SIGINT, flag.clone()).map(drop), Self { flag, is_watched: false })
+    }
+
+    fn caught(caught: std::io::Result<()>, interrupt: Self) -> Result<Self, Stop> {
+        caught.map(|()| interrupt).map_err(|error| Stop::Problem(format!("cannot catch Ctrl-C: {error}")))
     }
 
     #[inline]
     pub fn is_raised(&self) -> bool {
         self.flag.load(Ordering::Relaxed)
+    }
+
+    /// Lets the next Ctrl-C count as the first.
+    pub fn lower(&self) {
+        self.flag.store(false, Ordering::Relaxed);
     }
 
     /// Parks this thread for so long at most.

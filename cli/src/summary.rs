@@ -78,17 +78,7 @@ pub fn summarise(agent: &Agent, ending: Option<Ending>, waiting: &[String], push
     if !waiting.is_empty() {
         list("these plans were still running, and were stopped:", waiting);
     }
-    let failures = statistics.failures.iter().map(|(action, (count, reason))| {
-        format!(
-            "`{}` failed {}{}: {reason}",
-            program[*action].name,
-            counted(count, "time"),
-            if *count > 1 { ", last with" } else { "" }
-        )
-    });
-    if !statistics.failures.is_empty() {
-        list("there were failures that no step asked for:", &failures.collect::<Vec<_>>());
-    }
+    list_failures(agent);
     let late = statistics.late_records + pushed_late;
     if late > 0 {
         console::warning(&format!("{} came timed before the clock, and arrived at once", counted(late, "record")));
@@ -108,7 +98,30 @@ pub fn summarise(agent: &Agent, ending: Option<Ending>, waiting: &[String], push
             counted(statistics.cycles, "choice")
         ));
     }
-    for (loss, (count, first)) in &statistics.losses {
+    list_losses(&statistics.losses);
+    list_deadlocks(&statistics.deadlocks);
+    for (plan, reason) in &statistics.failed_starts {
+        console::error(&format!("the plan `{plan}` failed: {reason}"));
+    }
+}
+
+pub fn list_failures(agent: &Agent) {
+    let (statistics, program) = (agent.statistics(), &agent.knowledge().program);
+    let failures = statistics.failures.iter().map(|(action, (count, reason))| {
+        format!(
+            "`{}` failed {}{}: {reason}",
+            program[*action].name,
+            counted(count, "time"),
+            if *count > 1 { ", last with" } else { "" }
+        )
+    });
+    if !statistics.failures.is_empty() {
+        list("there were failures that no step asked for:", &failures.collect::<Vec<_>>());
+    }
+}
+
+pub fn list_losses(losses: &std::collections::BTreeMap<Loss, (u64, String)>) {
+    for (loss, (count, first)) in losses {
         let what = match loss {
             Loss::Undelivered => "could not be delivered",
             Loss::Unheeded => "came when nothing was waiting",
@@ -120,11 +133,11 @@ pub fn summarise(agent: &Agent, ending: Option<Ending>, waiting: &[String], push
             if *count > 1 { "first, " } else { "" }
         ));
     }
-    for circle in statistics.deadlocks.iter().take(MOST_LISTED) {
+}
+
+pub fn list_deadlocks(circles: &[Vec<String>]) {
+    for circle in circles.iter().take(MOST_LISTED) {
         console::error(&listing("these agents are deadlocked:", circle));
-    }
-    for (plan, reason) in &statistics.failed_starts {
-        console::error(&format!("the plan `{plan}` failed: {reason}"));
     }
 }
 

@@ -394,7 +394,7 @@ impl Agent {
 
 impl Machine {
     /// The main agent's own objects have their first values in the others too, but are not on their blackboards.
-    fn lists(&self, named: &opportune_lang::ir::NamedObject) -> bool {
+    pub(crate) fn lists(&self, named: &opportune_lang::ir::NamedObject) -> bool {
         named.shared || self.knowledge.program.belongs_to(named.span, self.agent_class())
     }
 

@@ -39,6 +39,7 @@ mod timeline;
 mod timers;
 pub mod trace;
 mod value;
+mod view;
 
 pub use agent::{Agent, Options, Statistics};
 pub use budget::Stopwatch;

@@ -7,7 +7,7 @@ use crate::explain::{Actor, diagnose};
 use crate::input::Feed;
 use crate::knowledge::Knowledge;
 use crate::scheduler::{Possible, thousandths};
-use crate::society::AgentId;
+use crate::society::{AgentId, Parcel};
 use crate::timers::deadline;
 use crate::trace::{Choice, Entry, Event, Rating, quoted};
 use crate::value::Value;
@@ -43,7 +43,11 @@ pub struct Session {
     pub most_cycles: u64,
     /// The agent that statements and expectations concern, unless it is the main one.
     pub view: Option<AgentId>,
-    slots: u32,
+    pub(crate) slots: u32,
+    /// By slot: the variables that any agent can hold, as the last command of a timeline left them.
+    pub(crate) portable: Arc<[Option<Parcel>]>,
+    /// The records that came as stimuli, not from the feed.
+    pub(crate) pushed: u64,
 }
 
 /// No `expect printed` lists more lines.
@@ -54,12 +58,13 @@ type Difference = Option<(String, String)>;
 
 impl Session {
     pub fn new(agent: Agent, most_cycles: u64) -> Self {
-        Self { agent, entries: Vec::new(), printed: Default::default(), most_cycles, view: None, slots: 0 }
+        let (entries, printed, portable) = Default::default();
+        Self { agent, entries, printed, most_cycles, view: None, slots: 0, portable, pushed: 0 }
     }
 
     /// The session with another agent, which continues this one.
-    pub fn continued_by(&self, agent: Agent) -> Self {
-        Self { printed: self.printed.clone(), view: self.view, slots: self.slots, ..Self::new(agent, self.most_cycles) }
+    pub(crate) fn continued_by(&self, agent: Agent) -> Self {
+        Self { agent, entries: Vec::new(), printed: self.printed.clone(), portable: self.portable.clone(), ..*self }
     }
 
     pub(crate) fn snapshot(&self) -> Self {
@@ -70,8 +75,8 @@ impl Session {
 
     /// Makes room for so many variables.
     pub fn reserve(&mut self, slots: u32) {
-        self.slots = slots;
-        self.agent.ask(self.view, |agent| agent.m.reserve(slots));
+        self.slots = self.slots.max(slots);
+        self.agent.ask(self.view, |agent| agent.m.reserve(self.slots));
     }
 
     /// Looks at the viewed agent.
@@ -135,6 +140,18 @@ impl Session {
         self.gather(settled).map(|_| ())
     }
 
+    /// How many records the feed has given.
+    pub fn taken(&self) -> u64 {
+        self.agent.statistics.records - self.pushed
+    }
+
+    pub(crate) fn receive(&mut self, stimulus: &crate::Stimulus) -> Result<(), Error> {
+        let before = self.agent.statistics.records;
+        let received = self.agent.receive(stimulus);
+        self.pushed += self.agent.statistics.records - before;
+        self.gather(received)
+    }
+
     /// One turn, and the settling after it.
     pub(crate) fn turn(&mut self, feed: &mut dyn Feed, until: Option<Micros>) -> Result<Turn, Error> {
         let k = self.agent.knowledge().clone();
@@ -164,7 +181,11 @@ impl Session {
     pub fn horizon(&mut self, command: &Command) -> Result<Option<Horizon>, Error> {
         let (cycles, now) = (self.agent.statistics.cycles, self.agent.now());
         let mut amount = |expr: &Option<ir::Expr>| {
-            expr.as_ref().map(|expr| self.evaluate(expr).map(|value| value.as_int().max(0))).transpose()
+            let Some(expr) = expr else { return Ok(None) };
+            match self.evaluate(expr)?.as_int() {
+                ..0 => self.agent.attempt(|_, _| fault(expr.span, "this is negative, and a run goes only forwards")),
+                amount => Ok(Some(amount)),
+            }
         };
         Ok(match &command.kind {
             CommandKind::Step(count) => Some(Horizon {
@@ -193,6 +214,9 @@ impl Session {
             CommandKind::Step(_) | CommandKind::Run(_) | CommandKind::RunTo(_) => self.advance(command, feed)?,
             CommandKind::Choose(rank) => {
                 let number = self.evaluate(rank)?.as_int();
+                if self.agent.halted {
+                    return self.agent.attempt(|_, _| fault(rank.span, "the run has halted"));
+                }
                 self.change(command.span, |agent, k| choose(agent, k, number, rank.span))?;
             }
             CommandKind::Expect(condition) => return self.ask(command.span, |agent, k| expect(agent, k, condition)),
@@ -210,7 +234,7 @@ impl Session {
         Ok(None)
     }
 
-    fn evaluate(&mut self, expr: &ir::Expr) -> Result<Value, Error> {
+    pub(crate) fn evaluate(&mut self, expr: &ir::Expr) -> Result<Value, Error> {
         self.ask(expr.span, |agent, k| k.compiler().expression(expr).get(&mut agent.m))
     }
 
@@ -276,7 +300,6 @@ fn choose(agent: &mut Agent, k: &Knowledge, number: i64, span: Span) -> Fallible
         );
     };
     match &agent.busy {
-        _ if agent.halted => fault(span, "the run has halted"),
         Some(busy) if !agent.binding(k, chosen).0.immediate => {
             fault(span, format!("the agent is busy until {0}s; `run to {0}s` first", Seconds(busy.timer.time)))
         }

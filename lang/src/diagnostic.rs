@@ -71,17 +71,18 @@ impl Diagnostic {
 
     /// The diagnostic with its source, for miette to draw.
     pub fn report(&self, sources: &Sources) -> impl miette::Diagnostic + use<> {
-        let file = sources.file(self.span.file);
-        let mut labels = vec![miette::LabeledSpan::new_primary_with_span(None, self.span.range())];
+        let (name, extent) = sources.origin(self.span);
+        let within = |span: Span| span.range().start - extent.start..span.range().end - extent.start;
+        let mut labels = vec![miette::LabeledSpan::new_primary_with_span(None, within(self.span))];
         let mut help = Vec::from_iter(self.help.clone());
         for (span, note) in &self.notes {
-            if span.file == self.span.file {
-                labels.push(miette::LabeledSpan::at(span.range(), note));
+            if span.file == self.span.file && sources.origin(*span).1 == extent {
+                labels.push(miette::LabeledSpan::at(within(*span), note));
             } else {
                 help.push(format!("{}: {note}", sources.place(*span)));
             }
         }
-        let source = miette::NamedSource::new(&file.name, file.text.clone());
+        let source = miette::NamedSource::new(name, sources.file(self.span.file).text[extent].into());
         Report { severity: self.severity, message: self.message.clone(), help: help.join("\n"), labels, source }
     }
 }

@@ -57,6 +57,8 @@ pub struct Sources {
 
 impl Sources {
     pub const MAIN: FileId = FileId(0);
+    /// A comment before each declaration that was typed at a prompt, and so added to a file's text.
+    pub const TYPED: &str = "\n#\u{e000}\n";
 
     pub fn add(&mut self, file: File) -> FileId {
         FileId(self.files.push(file) as u32)
@@ -89,13 +91,21 @@ impl Sources {
         }
     }
 
+    /// The name and the extent of the text that holds the span: its file as written, or a typed declaration.
+    pub fn origin(&self, span: Span) -> (&str, Range<usize>) {
+        let File { name, text } = self.file(span.file);
+        let (start, end) = (span.start as usize, span.end as usize);
+        let last = text[end..].find(Self::TYPED).map_or(text.len(), |length| end + length);
+        text[..start].rfind(Self::TYPED).map_or((name, 0..last), |at| ("prompt", at + Self::TYPED.len()..last))
+    }
+
     /// The line on which the span starts, counted from 1.
     pub fn line(&self, span: Span) -> usize {
-        self.file(span.file).text[..span.start as usize].matches('\n').count() + 1
+        self.file(span.file).text[self.origin(span).1.start..span.start as usize].matches('\n').count() + 1
     }
 
     /// `file:line`.
     pub fn place(&self, span: Span) -> String {
-        format!("{}:{}", self.file(span.file).name, self.line(span))
+        format!("{}:{}", self.origin(span).0, self.line(span))
     }
 }

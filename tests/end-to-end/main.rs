@@ -14,6 +14,8 @@ mod messages;
 mod pictures;
 mod realtime;
 mod repl;
+mod repl_agents;
+mod repl_tools;
 #[cfg(unix)]
 mod terminal;
 mod times;

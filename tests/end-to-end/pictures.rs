@@ -9,6 +9,13 @@ fn the_graph_has_the_hierarchies_and_the_links() {
 }
 
 #[test]
+fn the_graph_groups_by_agent_and_shows_what_passes_between() {
+    let scratch = Scratch::new(crate::repl_agents::DEPOT);
+    insta::assert_snapshot!(scratch.run("graph main.dsl --format dot").stdout);
+    assert!(scratch.run("graph main.dsl").stdout.contains("Links in worker"));
+}
+
+#[test]
 fn the_svg_is_well_formed_and_names_stay_text() {
     let program = "concept node\nconcept it's is node\nconcept größe is node
                    action edge { on added it's; effect { add größe() } }";

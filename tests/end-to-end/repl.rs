@@ -331,3 +331,24 @@ fn objects_can_be_named_by_number_in_brackets_and_in_a_saved_test() {
     assert!(scratch.read("main.dsl").contains("@job-3 = [@each-one for @each-one: job][1]"));
     assert!(scratch.run("test main.dsl").stdout.contains("1 passed, 0 failed"));
 }
+
+#[test]
+fn counts_and_places_are_true() {
+    let program = "concept c { n: int = 0 }\nobject x: c
+        action count { when c(n: @n) and @n < 300; effect { set x.n += 1 } }
+        action slip { when x.n == 300; effect { fail \"slipped\" } }";
+    insta::assert_snapshot!(session(
+        program,
+        &[
+            "step 150",
+            "goto 10",
+            "goto 200",
+            "step -1",
+            "run for -1s",
+            "run",
+            "fn f() -> int = nonsense",
+            "fn g(@n: int) -> int = [1][@n]",
+            "g(3)",
+        ]
+    ));
+}

@@ -1,13 +1,12 @@
 //! Tells a typed line's kind: a command of the REPL, a declaration, statements, or a question.
 
-use super::{Repl, Typed, editor, help};
+use super::{Repl, Typed, agents, editor, help};
 use crate::Stop;
 use crate::console::{self, GOOD};
 use opportune_engine::NoInput;
 use opportune_lang::diagnostic::{counted, nearest};
 use opportune_lang::ir::{Command, CommandKind};
 use opportune_lang::syntax::{COMMAND_KEYWORDS, DECLARATION_KEYWORDS, STATEMENT_KEYWORDS, STEP_KEYWORDS};
-use std::sync::atomic::Ordering;
 
 pub enum Next {
     GoOn,
@@ -27,7 +26,7 @@ pub fn number(command: &str, text: &str, usual: Option<u64>) -> Result<u64, Stop
 
 impl Repl<'_> {
     pub(super) fn obey(&mut self, text: &str) -> Result<Next, Stop> {
-        self.interrupted.store(false, Ordering::Relaxed);
+        self.interrupt.lower();
         let (word, rest) = split(text);
         // `board == 1` or `plans + 1` is about an object of that name.
         let is_operand = rest.starts_with(['=', '!', '<', '>', '+', '*', '/', '%', '?']);
@@ -36,6 +35,12 @@ impl Repl<'_> {
             ("quit" | "exit", ("", _)) => return Ok(Next::Quit),
             ("help" | "?", _) => self.say(&help::help(rest)?)?,
             ("agenda", _) => self.agenda(rest)?,
+            ("agents", (class, "")) => self.list_agents(class)?,
+            ("agent", ("", _)) => return Err(Stop::Problem("write `agent NAME`; `agents` lists them".into())),
+            ("agent", (name, "")) if !name.contains(['{', ';']) => self.view_named(name)?,
+            ("agent", (name, more)) if !name.contains('{') && !more.starts_with('{') && split(more).0 != "is" => {
+                self.statements(text)?
+            }
             ("plans", ("", _)) => self.plans()?,
             ("board", _) => self.board(rest)?,
             ("show", _) => self.show(rest)?,
@@ -106,10 +111,11 @@ impl Repl<'_> {
         }
     }
 
-    fn statements(&mut self, text: &str) -> Result<(), Stop> {
+    pub(super) fn statements(&mut self, text: &str) -> Result<(), Stop> {
         let commands = self.prompt.commands(text).map_err(|errors| self.complain(&errors))?;
         let (numbered, variables) = (self.prompt.numbered_objects(), self.prompt.variables());
         self.timeline.session.reserve(self.prompt.slots());
+        let mut agent = self.viewed.clone();
         let done = numbered
             .into_iter()
             .map(|command| (command, false))
@@ -118,35 +124,40 @@ impl Repl<'_> {
                 let text = if is_typed { self.prompt.sources().text(command.span).to_string() } else { String::new() };
                 // A variable is known only once the command that makes it has run.
                 let variables = variables.through(command.span);
-                self.command(command, Typed { text, variables })
+                // The rest of the line was checked for an agent that has ended on the way.
+                if agents::id(&agent) != agents::id(&self.viewed) {
+                    return Err(agents::ended());
+                }
+                let CommandKind::Agent { agent: named, .. } = &command.kind else {
+                    return self.command(command, Typed { text, variables, agent: agent.clone() });
+                };
+                let card = self.timeline.session.agent_of(named).map_err(|error| self.report(&error))?;
+                self.view(card.ok_or_else(agents::ended)?).map(|()| agent = self.viewed.clone())
             });
         self.recall_variables();
         done
     }
 
-    /// Gives the prompt the variables that exist at this point of the run.
-    pub(super) fn recall_variables(&mut self) {
-        let last = self.timeline.past().next_back().map(|(.., typed)| &typed.variables);
-        self.prompt.set_variables(last.unwrap_or(&self.first_variables).clone());
-    }
-
     fn command(&mut self, command: Command, typed: Typed) -> Result<(), Stop> {
         if let Some(horizon) = self.timeline.session.horizon(&command).map_err(|error| self.report(&error))? {
-            return self.run(horizon);
+            let now = self.agent().moment();
+            return self.run(horizon, now);
         }
         let is_check = matches!(command.kind, CommandKind::Expect(_) | CommandKind::ExpectAction { .. });
         let is_expectation = is_check || matches!(command.kind, CommandKind::ExpectPrinted(_));
-        let (ahead, text) = (self.timeline.commands_ahead(), typed.text.clone());
+        let (ahead, check) = (self.timeline.commands_ahead(), is_check.then(|| typed.clone()));
         let outcome = if is_check {
             self.timeline.session.run(&command, &mut NoInput)
         } else {
             let shows_trace = matches!(command.kind, CommandKind::Choose(_));
             self.agent().set_tracing(shows_trace);
-            let position = self.timeline.position();
+            let before = self.here();
             let outcome = self.timeline.command(command, self.prompt.slots(), typed);
             self.agent().set_tracing(false);
             if matches!(outcome, Ok(None)) {
-                self.branched(position, ahead);
+                self.branched(before.0, ahead);
+                self.calls.forget_after(before.0);
+                self.note_calls(before);
             }
             outcome
         };
@@ -154,17 +165,21 @@ impl Repl<'_> {
         match outcome.map_err(|error| self.report(&error))? {
             Some(mismatch) => Err(self.complain(&[mismatch.diagnostic()])),
             None if is_expectation => {
-                let mark = (self.timeline.position(), self.agent().moment(), text);
-                self.expectations.extend(is_check.then_some(mark));
+                let (position, moment) = self.here();
+                self.expectations.extend(check.map(|check| (position, moment, check)));
                 self.say(&format!("{GOOD}ok{GOOD:#}"))
             }
-            None => self.show_watches(),
+            None => {
+                self.recall_variables();
+                self.show_watches()
+            }
         }
     }
 
     /// The user has done something new at `position`, so what was typed after it before going back is gone.
     pub(super) fn branched(&mut self, position: opportune_engine::Position, ahead: usize) {
         self.expectations.retain(|(at, ..)| *at <= position);
+        self.calls.detach_after(position);
         if ahead > 0 {
             console::note(&format!(
                 "the run takes a new course here, without the {} typed later",

@@ -1,16 +1,15 @@
 //! Reading commands: from a terminal with editing, completion, highlighting and history, or else from a pipe.
 
+use super::completion::Words;
 use super::help;
 use crate::Stop;
 use crate::console::FAINT;
 use anstyle::{AnsiColor, Style};
-use opportune_engine::Knowledge;
-use opportune_lang::ir::{Action, ClassKind, Program, TemplatePart, Type};
+use opportune_lang::FileId;
 use opportune_lang::syntax::lexer::{Kind, Tokens, lex};
 use opportune_lang::syntax::{
     CLAUSE_KEYWORDS, COMMAND_KEYWORDS, DECLARATION_KEYWORDS, STATEMENT_KEYWORDS, STEP_KEYWORDS,
 };
-use opportune_lang::{FileId, Variables};
 use rustyline::error::ReadlineError;
 use rustyline::highlight::CmdKind;
 use rustyline::validate::{ValidationContext, ValidationResult};
@@ -19,7 +18,6 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::{BufRead, IsTerminal};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 const OPERATOR_WORDS: [&str; 11] = ["and", "or", "not", "in", "is", "then", "else", "by", "true", "false", "none"];
 
@@ -177,142 +175,7 @@ pub fn highlighted(text: &str) -> String {
     coloured + &text[done..]
 }
 
-/// What the prompt can complete.
-pub struct Words {
-    knowledge: Arc<Knowledge>,
-    variables: Vec<String>,
-}
-
-impl Words {
-    pub fn new(knowledge: Arc<Knowledge>, variables: &Variables) -> Self {
-        Self { knowledge, variables: variables.names().map(String::from).collect() }
-    }
-
-    /// What can follow the text `before` the word at the cursor.
-    fn candidates(&self, before: &str) -> Vec<String> {
-        let program = &self.knowledge.program;
-        let classes = |wanted: &dyn Fn(ClassKind) -> bool| -> Vec<String> {
-            program.classes.iter().filter(|class| wanted(class.kind)).map(|class| class.name.to_string()).collect()
-        };
-        let own = |words: &[&str]| words.iter().map(|word| word.to_string()).collect::<Vec<_>>();
-        let objects = program.objects.iter().map(|object| object.name.to_string());
-        let values = || {
-            [
-                objects.clone().chain(program.functions.iter().map(|f| f.name.to_string())).collect(),
-                self.variables.clone(),
-                classes(&|kind| kind == ClassKind::Concept),
-            ]
-            .concat()
-        };
-        let statement = before.rsplit([';', '{', '\n']).next().unwrap_or_default();
-        let words: Vec<&str> = statement.split_whitespace().collect();
-        if let Some(fields) = self.fields(statement) {
-            return fields;
-        }
-        match words[..] {
-            [] => [
-                help::commands().chain(STATEMENT_KEYWORDS).chain(DECLARATION_KEYWORDS).map(String::from).collect(),
-                values(),
-            ]
-            .concat(),
-            ["help"] => help::commands().map(String::from).collect(),
-            ["save"] => own(&["test"]),
-            ["run"] => own(&["for", "to"]),
-            ["why"] => [own(&["not"]), values()].concat(),
-            ["expect"] => [own(&["possible", "impossible", "next", "printed"]), values()].concat(),
-            ["break"] => [own(&["when", "end"]), sentence(program, &[])].concat(),
-            ["board" | "add"] => classes(&|kind| kind == ClassKind::Concept),
-            ["emit"] => classes(&|kind| matches!(kind, ClassKind::Event { .. })),
-            ["show"] => [
-                values(),
-                classes(&|_| true),
-                program.modifiers.iter().map(|modifier| modifier.name.to_string()).collect(),
-            ]
-            .concat(),
-            ["break", "when", ..] => values(),
-            ["why", "not", ref row @ ..]
-            | ["break", "end", ref row @ ..]
-            | ["expect", "possible" | "impossible" | "next", ref row @ ..]
-            | ["start" | "break" | "do" | "focus", ref row @ ..] => sentence(program, row),
-            _ => values(),
-        }
-    }
-
-    /// The fields, after `name.` or where `concept(` wants a field's name.
-    fn fields(&self, before: &str) -> Option<Vec<String>> {
-        let program = &self.knowledge.program;
-        let last_word = |text: &'_ str| {
-            text[text.len()
-                - text.chars().rev().take_while(|c| is_in_word(*c) || *c == '.').map(char::len_utf8).sum::<usize>()..]
-                .to_string()
-        };
-        let (class, suffix) = if let Some(path) = before.strip_suffix('.').map(last_word) {
-            let mut names = path.split('.');
-            let first = names.next()?;
-            let object = program.objects.iter().find(|object| object.name == first).map(|object| object.class);
-            let class =
-                object.and_then(|class| names.try_fold(class, |class, name| program[class].member(name)?.ty.class()));
-            let Some(class) = class else {
-                return Some(
-                    program
-                        .classes
-                        .iter()
-                        .flat_map(|class| &class.members)
-                        .map(|member| member.name.to_string())
-                        .collect(),
-                );
-            };
-            (class, "")
-        } else {
-            let (head, arguments) = before.rsplit_once('(').filter(|_| before.trim_end().ends_with(['(', ',']))?;
-            (program.class_named(&last_word(head)).filter(|_| !arguments.contains(')'))?, ":")
-        };
-        Some(program[class].members.iter().map(|member| format!("{}{suffix}", member.name)).collect())
-    }
-}
-
-/// What can come next in a sentence that begins with `row`.
-fn sentence(program: &Program, row: &[&str]) -> Vec<String> {
-    let modifiers = |ty: &Type| -> Vec<String> {
-        let applies = |modifier: &&opportune_lang::ir::Modifier| {
-            modifier.definitions.iter().any(|own| program.types_overlap(&own.subject, ty))
-        };
-        program.modifiers.iter().filter(applies).map(|modifier| modifier.name.to_string()).collect()
-    };
-    let named = |word: &&str| program.actions.iter().find(|action| action.name == *word);
-    let Some((at, action)): Option<(usize, &Action)> =
-        row.iter().enumerate().find_map(|(at, word)| Some((at, named(word)?)))
-    else {
-        let any = Type::Object(opportune_lang::ir::ClassId::DECISION);
-        return program.actions.iter().map(|action| action.name.to_string()).chain(modifiers(&any)).collect();
-    };
-    let is_modifier =
-        |word: &&&str| program.modifiers.iter().any(|modifier| Some(modifier.name.as_str()) == word.split('(').next());
-    match action.template.get(row[at + 1..].iter().filter(|word| !is_modifier(word)).count()) {
-        Some(TemplatePart::Word(word)) => vec![word.to_string()],
-        Some(TemplatePart::Parameter(index)) => {
-            let ty = &action.parameters[*index].ty;
-            let classes = program
-                .class_ids()
-                .filter(|class| program.types_overlap(&Type::Object(*class), ty))
-                .map(|class| &program[class].name);
-            let objects = program
-                .objects
-                .iter()
-                .filter(|object| program.assignable(&Type::Object(object.class), ty))
-                .map(|object| &object.name);
-            classes
-                .chain(objects)
-                .map(|name| name.to_string())
-                .chain(modifiers(ty))
-                .chain(["anything".into()])
-                .collect()
-        }
-        None => Vec::new(),
-    }
-}
-
-fn is_in_word(character: char) -> bool {
+pub fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '-' | '\'' | '@')
 }
 
@@ -320,7 +183,12 @@ impl rustyline::completion::Completer for Words {
     type Candidate = String;
 
     fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<String>)> {
-        let before = line[..cursor].trim_end_matches(is_in_word);
+        // An agent's name may hold `/` and `#`.
+        let before = if line[..cursor].starts_with("agent ") && line[..cursor].matches(' ').count() == 1 {
+            "agent "
+        } else {
+            line[..cursor].trim_end_matches(is_in_word)
+        };
         let fitting: BTreeSet<String> =
             self.candidates(before).into_iter().filter(|word| word.starts_with(&line[before.len()..cursor])).collect();
         Ok((before.len(), fitting.into_iter().collect()))

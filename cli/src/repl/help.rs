@@ -2,13 +2,15 @@
 
 use crate::Stop;
 
-const COMMANDS: [(&str, &str); 27] = [
+const COMMANDS: [(&str, &str); 29] = [
     ("step [N]", "run one cycle, or N, and show what each did"),
     ("run [for T]", "run to the end, or for so long; Ctrl-C interrupts"),
     ("run to T", "run until the clock reads T, and stop before anything is chosen then"),
     ("choose N", "run the action of that rank on the agenda, in place of the scheduler's pick"),
     ("back [N]", "go back one cycle, or N; going on from there gives the same run"),
     ("goto CYCLE", "go to just after that cycle, in the past or the future"),
+    ("agents [CLASS]", "the agents, with what each is doing"),
+    ("agent NAME", "turn to that agent: commands and questions then concern it; `agent main` turns back"),
     ("agenda [N|all]", "the possible actions by rating, and what the waiting ones wait for"),
     ("plans", "the running plans, with their steps, guards and alternatives"),
     ("board [CONCEPT]", "the objects on the blackboard"),

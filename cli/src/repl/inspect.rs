@@ -4,9 +4,9 @@ use super::commands::number;
 use super::{Repl, program, views};
 use crate::Stop;
 use crate::console::{FAINT, STRONG};
-use opportune_lang::Question;
-use opportune_lang::diagnostic::nearest;
+use opportune_lang::diagnostic::{counted, nearest};
 use opportune_lang::ir::{ClassId, ClassKind};
+use opportune_lang::{Question, Symbol};
 
 const ACTIONS: u64 = 20;
 const MATCHES: usize = 50;
@@ -16,27 +16,30 @@ const PLAN_LINES: usize = 200;
 impl Repl<'_> {
     pub(super) fn ask(&mut self, text: &str) -> Result<(), Stop> {
         let question = self.check(|prompt| prompt.question(text))?;
-        let probe = self.agent().probe(&question);
-        let answer = self.agent().answer(&probe, MATCHES).map_err(|error| self.report(&error))?;
+        let answer = self.inspect(|agent| agent.answer(&agent.probe(&question), MATCHES))?;
         self.say(&views::answer(&answer))
     }
 
     pub(super) fn agenda(&mut self, limit: &str) -> Result<(), Stop> {
         let limit = if limit == "all" { u64::MAX } else { number("agenda", limit, Some(ACTIONS))? };
-        let agenda = self.agent().agenda(limit as usize).map_err(|error| self.report(&error))?;
+        let agenda = self.inspect(|agent| agent.agenda(limit as usize))?;
         self.say(&views::agenda(&agenda))
     }
 
     pub(super) fn plans(&mut self) -> Result<(), Stop> {
-        let (lines, more) = self.agent().plans(PLAN_LINES).map_err(|error| self.report(&error))?;
+        let (lines, more) = self.inspect(|agent| agent.plans(PLAN_LINES))?;
         self.say(&views::plans(&lines, more))
     }
 
     pub(super) fn board(&mut self, concept: &str) -> Result<(), Stop> {
-        let (knowledge, agent) = (self.knowledge().clone(), &self.timeline.session.agent);
+        let knowledge = self.knowledge().clone();
         let program = &knowledge.program;
         let is_stored = |class: &ClassId| !matches!(program[*class].kind, ClassKind::Event { .. } | ClassKind::Record);
-        let (classes, limit): (Vec<ClassId>, _) = match program.class_named(concept).filter(is_stored) {
+        let visible = self.prompt.names().find_map(|(name, symbol)| match symbol {
+            Symbol::Class(class) if name == concept => Some(class),
+            _ => None,
+        });
+        let (classes, limit): (Vec<ClassId>, _) = match visible.or(program.class_named(concept)).filter(is_stored) {
             Some(class) => (program[class].descendants.clone(), MATCHES),
             None if concept.is_empty() => (
                 program.class_ids().filter(|class| program[*class].kind == ClassKind::Concept).collect(),
@@ -51,7 +54,9 @@ impl Repl<'_> {
                 return Err(Stop::Problem(format!("there is no concept `{concept}`{hint}")));
             }
         };
-        let tables = classes.into_iter().map(|class| agent.objects(class, limit)).filter(|(_, total)| *total > 0);
+        let tables: Vec<_> =
+            self.inspect(|agent| Ok(classes.into_iter().map(|class| agent.objects(class, limit)).collect()))?;
+        let tables = tables.into_iter().filter(|(_, total)| *total > 0);
         let tables: Vec<String> = tables.map(|(objects, total)| views::objects(&objects, total)).collect();
         self.say(&if tables.is_empty() { "there are no such objects".into() } else { tables.join("\n") })
     }
@@ -60,7 +65,8 @@ impl Repl<'_> {
         if name.is_empty() {
             return Err(Stop::Problem("`show` takes the name of an object or a declaration".into()));
         }
-        let declarations = program::declarations_of(&self.knowledge().files, name);
+        let declarations =
+            program::declarations_of(self.knowledge(), name, self.viewed.as_ref().map(|card| card.class));
         if !declarations.is_empty() && !matches!(self.prompt.question(name), Ok(Question::Value(..))) {
             let each = declarations
                 .iter()
@@ -68,7 +74,7 @@ impl Repl<'_> {
             return self.say(&each.collect::<Vec<_>>().join("\n"));
         }
         let Question::Value(value, _) = self.check(|prompt| prompt.question(name))? else { return self.ask(name) };
-        match self.agent().object(&value).map_err(|error| self.report(&error))? {
+        match self.inspect(|agent| agent.object(&value))? {
             Some(object) => self.say(&views::object(&object)),
             None => self.ask(name),
         }
@@ -78,9 +84,14 @@ impl Repl<'_> {
         let entries = self.timeline.last_cycle();
         if entries.is_empty() {
             let since = if self.timeline.cycles().0 == 0 { "yet" } else { "since the reload" };
-            return self.say(&format!("nothing has been chosen {since}; `agenda` shows what could be"));
+            let place = self.viewed_name().map(|name| format!(" in `{name}`")).unwrap_or_default();
+            return self.say(&format!("nothing has been chosen{place} {since}; `agenda` shows what could be"));
         }
-        self.say(&views::choice(&entries))
+        self.say(&views::choice(&entries))?;
+        match self.agent().moment().cycle - entries[0].cycle {
+            0 => Ok(()),
+            later => self.say(&format!("{FAINT}other agents have run {} since{FAINT:#}", counted(later, "cycle"))),
+        }
     }
 
     pub(super) fn why_value(&mut self, text: &str) -> Result<(), Stop> {
@@ -93,10 +104,10 @@ impl Repl<'_> {
         let Question::Value(value, _) = &question else {
             return Err(Stop::Problem("`why` takes an object, or a field of one".into()));
         };
-        let (probe, causes) = (self.agent().probe(&question), self.agent().provenance(value));
-        let answer = self.agent().answer(&probe, 0).and_then(|answer| Ok((answer, causes?)));
-        let (answer, causes) = answer.map_err(|error| self.report(&error))?;
-        let is_removed = self.agent().object(value).ok().flatten().is_some_and(|object| object.removed);
+        let (answer, causes, object) = self.inspect(|agent| {
+            Ok((agent.answer(&agent.probe(&question), 0)?, agent.provenance(value)?, agent.object(value)?))
+        })?;
+        let is_removed = object.is_some_and(|object| object.removed);
         let value = match views::brief(&answer) {
             value if value == text => if is_removed { "removed; it came to be" } else { "there" }.into(),
             value => value,

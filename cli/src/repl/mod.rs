@@ -1,12 +1,16 @@
 //! The `repl` command. The engine answers every question with data; this only reads commands and formats answers.
 
+mod agents;
+mod calls;
 mod commands;
+mod completion;
 mod editor;
 mod help;
 mod inspect;
 mod program;
 mod running;
 mod save;
+mod stops;
 mod views;
 
 pub use views::remark;
@@ -14,10 +18,11 @@ pub use views::remark;
 use crate::input::{Origin, Spelling, Stream};
 use crate::options::ReplOptions;
 use crate::output::{TraceView, unwritable};
+use crate::signals::Interrupt;
 use crate::{Stop, console, run};
 use opportune_engine::explain::Moment;
 use opportune_engine::{
-    Agent, Error, Feed, Knowledge, NoInput, Options, Position, Record, Session, Tape, Timeline, Upcoming,
+    Agent, Card, Error, Feed, Knowledge, NoInput, Options, Position, Record, Session, Tape, Timeline, Upcoming,
 };
 use opportune_lang::{Diagnostic, Prompt, Variables};
 use std::cell::RefCell;
@@ -25,7 +30,6 @@ use std::io::Write;
 use std::process::ExitCode;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 /// What is kept with each command that changes the run.
@@ -34,7 +38,11 @@ struct Typed {
     text: String,
     /// The prompt's variables after it.
     variables: Variables,
+    agent: View,
 }
+
+/// An agent, or with `None` the main one.
+type View = Option<Arc<Card>>;
 
 /// The tape reads it, and errors ask it for their line.
 type SharedStream = Rc<RefCell<Stream>>;
@@ -43,19 +51,28 @@ struct Repl<'a> {
     options: &'a ReplOptions,
     prompt: Prompt,
     timeline: Timeline<Typed>,
-    /// The prompt's variables where the timeline starts.
-    first_variables: Variables,
+    /// Stands for all that was typed before the timeline starts.
+    first: Typed,
+    /// The agent that commands and questions concern.
+    viewed: View,
+    calls: calls::Calls,
+    /// The `stub`s from before the timeline starts, each with the class of the agent in which it was typed.
+    stubs: Vec<(Option<String>, String)>,
+    /// How many failures and lost messages have been listed.
+    reported: (u64, u64),
     input: Option<SharedStream>,
     /// The declarations that were typed.
     declarations: Vec<String>,
     /// The `expect`s that held, for `save test`.
-    expectations: Vec<(Position, Moment, String)>,
+    expectations: Vec<(Position, Moment, Typed)>,
     /// What `save test` needs from before the timeline starts.
     earlier: Vec<save::Mark>,
     has_reloaded: bool,
-    stops: running::Stops,
+    stops: stops::Stops,
+    /// Work since the last snapshot, and what that one cost.
+    pace: (Duration, Duration),
     view: TraceView,
-    interrupted: Arc<AtomicBool>,
+    interrupt: Interrupt,
     stdout: anstream::Stdout,
 }
 
@@ -122,9 +139,10 @@ pub fn repl(options: &ReplOptions) -> Result<ExitCode, Stop> {
             options.file.display()
         ))?;
     }
+    repl.note_calls(Default::default());
     repl.show_entries()?;
     while let Some(text) =
-        editor.read(&repl.label(), || editor::Words::new(repl.knowledge().clone(), &repl.prompt.variables()))?
+        editor.read(&repl.label(), || completion::Words::new(&repl.timeline.session.agent, &repl.prompt))?
     {
         match repl.obey(text.trim()) {
             Ok(commands::Next::Quit) => break,
@@ -133,6 +151,7 @@ pub fn repl(options: &ReplOptions) -> Result<ExitCode, Stop> {
             Ok(commands::Next::GoOn) | Err(Stop::Reported) => {}
         }
     }
+    repl.calls.end_tools();
     // The process is about to end, and freeing the snapshots piece by piece takes time.
     std::mem::forget(repl);
     Ok(ExitCode::SUCCESS)
@@ -142,7 +161,9 @@ impl<'a> Repl<'a> {
     fn start(options: &'a ReplOptions) -> Result<Self, Stop> {
         let (knowledge, prompt) = program::compile_text(&options.file, program::read(&options.file)?, false)?;
         let report = |error: Error, stream: Option<&Stream>| run::report(&error, &knowledge, stream);
-        let engine = Options { chronicle: true, ..options.engine.options(false) };
+        let calls = calls::Calls::new(&options.tools, &knowledge.program)?;
+        let engine =
+            Options { chronicle: true, answers_calls: !options.tools.is_empty(), ..options.engine.options(false) };
         let (mut agent, mut earlier) =
             (Agent::new(knowledge.clone(), engine).map_err(|error| report(error, None))?, Vec::new());
         for origin in options.inputs.facts.chunks(1) {
@@ -166,22 +187,25 @@ impl<'a> Repl<'a> {
                 .for_each(|dates| agent.set_calendar(dates));
         }
         agent.start().map_err(|error| report(error, None))?;
-        let interrupted = Arc::new(AtomicBool::new(false));
-        signal_hook::flag::register(signal_hook::consts::SIGINT, interrupted.clone())
-            .map_err(|error| Stop::Problem(format!("cannot catch Ctrl-C: {error}")))?;
+        let interrupt = if options.tools.is_empty() { Interrupt::catch_all() } else { Interrupt::catch(true) }?;
         Ok(Self {
             options,
             timeline: Timeline::new(Session::new(agent, u64::MAX), tape).map_err(|error| report(error, None))?,
-            first_variables: prompt.variables(),
+            first: Typed { text: String::new(), variables: prompt.variables(), agent: None },
+            viewed: None,
+            calls,
+            stubs: Vec::new(),
+            reported: (0, 0),
             prompt,
             input,
             declarations: Vec::new(),
             expectations: Vec::new(),
             earlier,
             has_reloaded: false,
-            stops: running::Stops::default(),
+            stops: stops::Stops::default(),
+            pace: Default::default(),
             view: TraceView::default(),
-            interrupted,
+            interrupt,
             stdout: anstream::stdout(),
         })
     }
@@ -190,13 +214,15 @@ impl<'a> Repl<'a> {
         self.timeline.session.agent.knowledge()
     }
 
+    /// The main agent, which holds the whole run.
     fn agent(&mut self) -> &mut Agent {
         &mut self.timeline.session.agent
     }
 
     fn label(&self) -> String {
         let Moment { cycle, time } = self.timeline.session.agent.moment();
-        format!("#{cycle} {}s> ", opportune_lang::ir::Seconds(time))
+        let agent = self.viewed_name().map(|name| format!(" {name}")).unwrap_or_default();
+        format!("#{cycle} {}s{agent}> ", opportune_lang::ir::Seconds(time))
     }
 
     fn say(&mut self, text: &str) -> Result<(), Stop> {
@@ -205,7 +231,9 @@ impl<'a> Repl<'a> {
 
     /// Shows what the agent has recorded: its output alone, or the whole trace if that is on.
     fn show_entries(&mut self) -> Result<(), Stop> {
-        for entry in std::mem::take(&mut self.timeline.session.entries) {
+        let main = self.timeline.session.agent.id().map(|_| Arc::from(agents::MAIN));
+        for mut entry in std::mem::take(&mut self.timeline.session.entries) {
+            entry.agent = entry.agent.or(main.clone());
             let text = match &entry.event {
                 opportune_engine::trace::Event::Printed { text }
                 | opportune_engine::trace::Event::Output { json: text } => format!("{text}\n"),

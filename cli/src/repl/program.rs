@@ -1,9 +1,10 @@
 //! The program behind the prompt: its files with the declarations that were typed, and `reload`.
 
-use super::{Repl, open_input};
+use super::{Repl, Typed, open_input};
 use crate::project::{self, Disk};
 use crate::{Stop, console, run};
-use opportune_engine::{Knowledge, Refusal, Timeline};
+use opportune_engine::{Knowledge, NoInput, Refusal, Session, Timeline};
+use opportune_lang::ir::ClassId;
 use opportune_lang::syntax::ast::{Declaration, DeclarationKind};
 use opportune_lang::{File, FileId, Prompt, Sources, Span, syntax};
 use std::path::Path;
@@ -48,22 +49,28 @@ fn without(text: &str, newer: &str) -> String {
     text
 }
 
-/// The place and the text of each declaration of this name, with its documentation.
-pub fn declarations_of(sources: &Sources, name: &str) -> Vec<(String, String)> {
-    let mut found = Vec::new();
+/// The place and the text of each declaration of this name, with its documentation. Those of `agent` hide the others.
+pub fn declarations_of(knowledge: &Knowledge, name: &str, agent: Option<ClassId>) -> Vec<(String, String)> {
+    let (sources, mut found) = (&knowledge.files, Vec::new());
     for (file, id) in sources.files().zip(0..).filter(|(file, _)| file.name != "prompt" && file.text.contains(name)) {
-        for declaration in parse(&file.text).iter().filter(|declaration| names(declaration).contains(&name)) {
+        let outer = parse(&file.text);
+        let inner = outer
+            .iter()
+            .flat_map(|own| if let DeclarationKind::Concept(agent) = &own.kind { &agent.body[..] } else { &[] });
+        for declaration in outer.iter().chain(inner).filter(|declaration| names(declaration).contains(&name)) {
             let span = Span { file: FileId(id), ..declaration.span };
             let above = file.text[..span.start as usize].trim_end_matches([' ', '\t']).lines().rev();
             let mut lines: Vec<&str> = above.take_while(|line| line.trim_start().starts_with("##")).collect();
             lines.reverse();
             found.push((
+                knowledge.program.belongs_to(span, agent),
                 sources.place(span),
                 console::plain(&[lines, vec![sources.text(span)]].concat().join("\n").replace('\r', "")),
             ));
         }
     }
-    found
+    let has_own = found.iter().any(|(is_own, ..)| *is_own);
+    found.into_iter().filter(|(is_own, ..)| *is_own == has_own).map(|(_, place, text)| (place, text)).collect()
 }
 
 /// `text` stands in for the file at `path`.
@@ -83,7 +90,7 @@ pub fn read(path: &Path) -> Result<String, Stop> {
 
 /// The text with the typed declarations after it, each in place of any earlier one of its name.
 pub fn joined(text: String, typed: &[String]) -> String {
-    typed.iter().fold(text, |text, declaration| format!("{}\n{declaration}", without(&text, declaration)))
+    typed.iter().fold(text, |text, declaration| [&without(&text, declaration), Sources::TYPED, declaration].concat())
 }
 
 impl Repl<'_> {
@@ -127,21 +134,61 @@ impl Repl<'_> {
 
     fn take_in(&mut self, text: String, quiet: bool) -> Result<(), Stop> {
         let (knowledge, mut prompt) = compile_text(&self.options.file, text, quiet)?;
-        let (agent, notes) =
-            self.timeline.session.agent.reloaded(knowledge.clone()).map_err(|refusal| match refusal {
+        let (mut session, mut notes) =
+            self.timeline.session.reloaded(knowledge.clone()).map_err(|refusal| match refusal {
                 Refusal::Misfit(problem) => Stop::Problem(problem),
                 Refusal::Old(error) => self.report(&error),
                 Refusal::New(error) => run::report(&error, &knowledge, None),
             })?;
-        let (tape, input) = open_input(self.options, &knowledge, agent.statistics().records)?;
-        let timeline = Timeline::new(self.timeline.session.continued_by(agent), tape)
-            .map_err(|error| run::report(&error, &knowledge, None))?;
+        let (tape, input) = open_input(self.options, &knowledge, session.taken())?;
+        let stubs = self.carry_stubs(&mut session, &mut prompt, &mut notes);
+        let viewed = session.view.and_then(|id| session.agent.card_of(id));
+        let timeline = Timeline::new(session, tape).map_err(|error| run::report(&error, &knowledge, None))?;
         prompt.inherit(&self.prompt);
         self.earlier = self.marks();
+        self.calls.rebase(self.timeline.position());
         self.expectations.clear();
         self.has_reloaded = true;
-        (self.first_variables, self.prompt, self.timeline, self.input) = (prompt.variables(), prompt, timeline, input);
+        self.first = Typed { text: String::new(), variables: prompt.variables(), agent: viewed.clone() };
+        (self.prompt, self.timeline, self.input, self.viewed, self.stubs) = (prompt, timeline, input, viewed, stubs);
+        self.reported.0 = 0;
+        self.note_calls((Default::default(), self.timeline.start()));
         notes.iter().for_each(|note| console::note(note));
+        self.recall_variables();
         Ok(())
+    }
+
+    /// Checks the `stub`s typed so far against the new program, and puts in place those that fit. Gives these.
+    fn carry_stubs(
+        &self,
+        session: &mut Session,
+        prompt: &mut Prompt,
+        notes: &mut Vec<String>,
+    ) -> Vec<(Option<String>, String)> {
+        let class_of =
+            |typed: &Typed| typed.agent.as_ref().map(|card| self.knowledge().program[card.class].name.to_string());
+        let typed = self
+            .timeline
+            .past()
+            .map(|(.., typed)| typed)
+            .filter(|typed| super::commands::split(&typed.text).0 == "stub");
+        let mut stubs: Vec<_> =
+            self.stubs.iter().cloned().chain(typed.map(|typed| (class_of(typed), typed.text.clone()))).collect();
+        stubs.retain(|(class, text)| {
+            let program = &session.agent.knowledge().program;
+            prompt.view(
+                program
+                    .class_ids()
+                    .find(|own| program[*own].is_agent && Some(program[*own].name.as_str()) == class.as_deref()),
+            );
+            match prompt.commands(text) {
+                Ok(commands) => commands.iter().all(|stub| session.run(stub, &mut NoInput).is_ok()),
+                Err(errors) => {
+                    notes.extend(errors.first().map(|error| format!("`{text}` is dropped: {}", error.message)));
+                    false
+                }
+            }
+        });
+        stubs
     }
 }

@@ -1,16 +1,18 @@
 //! `save test`: the session as a `test` block. It is run while it is written, so it is saved only if it passes.
 
-use super::{Repl, program, views};
+use super::calls::Call;
+use super::{Repl, Typed, agents, program, views};
 use crate::output::unwritable;
 use crate::{Stop, run};
 use opportune_engine::explain::Moment;
 use opportune_engine::trace::quoted;
-use opportune_engine::{Agent, Datum, Knowledge, NoInput, Options, Record, Session};
+use opportune_engine::{Agent, Datum, NoInput, Options, Record, Session, Stimulus};
 use opportune_lang::Prompt;
 use opportune_lang::diagnostic::counted;
-use opportune_lang::ir::{ClassKind, Program, Seconds, Type};
+use opportune_lang::ir::{ClassKind, CommandKind, Micros, Program, SECOND, Seconds, Type};
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 /// More records than this make no readable test.
 const MOST_RECORDS: usize = 1_000;
@@ -22,6 +24,8 @@ const MOST_LINES: usize = 40;
 pub struct Mark {
     moment: Moment,
     text: String,
+    /// In which it runs, unless the main one.
+    agent: Option<Arc<str>>,
 }
 
 /// Keeps a record as a statement, up to one more than a test can take.
@@ -40,7 +44,7 @@ pub fn remember(marks: &mut Vec<Mark>, program: &Program, moment: Moment, record
         );
         let text =
             if searches.is_empty() { statement } else { format!("if {} {{ {statement} }}", searches.join(" and ")) };
-        marks.push(Mark { moment, text });
+        marks.push(Mark { moment, text, agent: None });
     }
 }
 
@@ -81,6 +85,19 @@ fn literal(program: &Program, datum: &Datum, ty: &Type, searches: &mut Vec<Strin
     }
 }
 
+/// The `stub` that answers as a tool did. One that never did answers too late.
+fn stub(program: &Program, call: &Call, now: Micros) -> String {
+    let result = program.externals().find(|action| action.name == call.action).map(|action| &action.result);
+    let (took, answer) = call.end.clone().unwrap_or((now - call.time, None));
+    let body = match (&answer, result) {
+        (Some(Ok(_)), None | Some(Type::Nothing)) => "{ }".into(),
+        (Some(Ok(datum)), Some(ty)) => format!("= {}", literal(program, datum, ty, &mut Vec::new())),
+        (Some(Err(reason)), _) => format!("{{ fail {} }}", quoted(reason)),
+        (None, _) => "{ fail \"no answer\" }".into(),
+    };
+    format!("stub {} {body} after {}s", call.action, Seconds(took + if answer.is_some() { 0 } else { SECOND }))
+}
+
 /// A test that is being written, and has run so far.
 struct Draft {
     session: Session,
@@ -88,6 +105,7 @@ struct Draft {
     lines: Vec<String>,
     /// The user checks the output, so no such check is added.
     has_own_checks: bool,
+    agent: Option<Arc<str>>,
 }
 
 impl Draft {
@@ -98,9 +116,10 @@ impl Draft {
             .map_err(|errors| errors.into_iter().map(|error| error.message).collect::<Vec<_>>().join("; "))?;
         session.reserve(self.prompt.slots());
         for command in self.prompt.numbered_objects().iter().chain(&commands) {
-            match session
-                .run(command, &mut NoInput)
-                .and_then(|mismatch| session.settle(&mut NoInput).map(|()| mismatch))
+            let is_stub = matches!(command.kind, CommandKind::Stub(_));
+            let ran = session.run(command, &mut NoInput);
+            match ran
+                .and_then(|mismatch| if is_stub { Ok(None) } else { session.settle(&mut NoInput).map(|()| mismatch) })
             {
                 Ok(None) => session.entries.clear(),
                 Ok(Some(mismatch)) => return Err(mismatch.diagnostic().message),
@@ -117,8 +136,9 @@ impl Draft {
         self.prompt.set_variables(variables);
         for span in numbered.iter().rev().map(|load| load.span) {
             let object = text[span.range()].to_string();
-            let (variable, concept) =
-                (format!("@{}", object.replace('#', "-")), object.split('#').next().unwrap_or_default());
+            let owner = self.agent.as_ref().map(|agent| format!("{agent}/")).unwrap_or_default();
+            let variable = format!("@{owner}{object}").replace(['#', '/'], "-");
+            let concept = object.split('#').next().unwrap_or_default();
             if self.prompt.variables().names().all(|name| name != variable) {
                 let all = format!("[@each-one for @each-one: {concept}]");
                 let search = format!(
@@ -142,6 +162,20 @@ impl Draft {
         self.session = session;
         self.lines.push(text);
         Ok(())
+    }
+
+    /// An agent that is not declared is found on its maker's blackboard.
+    fn turn_to(&mut self, agent: Option<&str>) -> Result<(), String> {
+        if self.agent.as_deref() == agent {
+            return Ok(());
+        }
+        let mut name = agent.unwrap_or(agents::MAIN);
+        if name.contains('#') {
+            let (maker, own) = name.split_once('/').unzip();
+            self.turn_to(maker)?;
+            name = own.unwrap_or(name);
+        }
+        self.write(format!("agent {name}")).map(|()| self.agent = agent.map(Arc::from))
     }
 
     /// Adds whichever commands lead to the moment, and a check of what they print.
@@ -181,7 +215,16 @@ impl Draft {
 }
 
 /// The objects and their values, with no numbers, which differ if records came in another order.
-fn state(agent: &Agent, knowledge: &Knowledge) -> Vec<String> {
+fn state(main: &mut Agent) -> Vec<Vec<String>> {
+    let others: Vec<_> = main.agents().iter().skip(1).map(|card| Some(card.id)).collect();
+    let mut boards: Vec<_> =
+        [None].into_iter().chain(others).filter_map(|id| main.ask(id, |agent| board(agent))).collect();
+    boards.sort();
+    boards
+}
+
+fn board(agent: &Agent) -> Vec<String> {
+    let knowledge = agent.knowledge();
     let concepts = knowledge.program.class_ids().filter(|class| knowledge.program[*class].kind == ClassKind::Concept);
     let unnumbered =
         |text: String| text.split('#').map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit())).collect();
@@ -196,28 +239,40 @@ fn state(agent: &Agent, knowledge: &Knowledge) -> Vec<String> {
 impl Repl<'_> {
     /// All that was typed or taken in up to now, in order.
     pub(super) fn marks(&self) -> Vec<Mark> {
-        let typed = self.timeline.past().map(|(position, moment, typed)| (position, 1, moment, &typed.text));
+        let (program, (here, now)) = (&self.knowledge().program, self.here());
+        let mark = |moment, typed: &Typed| Mark { moment, text: typed.text.clone(), agent: agents::name(&typed.agent) };
+        let typed = self.timeline.past().map(|(position, moment, typed)| (position, 1, mark(moment, typed)));
+        // Each call has a stub of its own, just before the move that makes it.
+        let stubs = self.calls.up_to(here).filter_map(|call| {
+            let (position, moment) = call.before?;
+            Some((position, 0, Mark { moment, text: stub(program, call, now.time), agent: call.agent.clone() }))
+        });
         let checks = self
             .expectations
             .iter()
             .filter(|(at, ..)| *at <= self.timeline.position())
-            .map(|(at, moment, text)| (*at, 0, *moment, text));
-        let mut typed: Vec<_> = typed.chain(checks).filter(|(.., text)| !text.is_empty()).collect();
+            .map(|(at, moment, typed)| (*at, 0, mark(*moment, typed)));
+        let mut typed: Vec<_> = typed.chain(checks).chain(stubs).filter(|(.., mark)| !mark.text.is_empty()).collect();
         typed.sort_by_key(|(position, order, ..)| (*position, *order));
         let mut marks = Vec::new();
         self.timeline
             .tape
             .taken()
             .for_each(|(moment, record)| remember(&mut marks, &self.knowledge().program, moment, record));
+        for (moment, stimulus) in self.timeline.stimuli() {
+            if let Stimulus::Record { class, fields } = stimulus {
+                remember(&mut marks, program, moment, Record { class: *class, fields });
+            }
+        }
         marks.extend(
             self.timeline
                 .session
                 .agent
                 .input_ended()
                 .filter(|ended| *ended >= self.timeline.start())
-                .map(|moment| Mark { moment, text: "emit input-ended".into() }),
+                .map(|moment| Mark { moment, text: "emit input-ended".into(), agent: None }),
         );
-        marks.extend(typed.into_iter().map(|(_, _, moment, text)| Mark { moment, text: text.clone() }));
+        marks.extend(typed.into_iter().map(|(.., mark)| mark));
         marks.sort_by_key(|mark| mark.moment);
         [self.earlier.clone(), marks].concat()
     }
@@ -254,8 +309,22 @@ impl Repl<'_> {
             .map_err(|error| run::report(&error, &knowledge, None))?;
         agent.start().map_err(|error| run::report(&error, &knowledge, None))?;
         let has_own_checks = marks.iter().any(|mark| mark.text.starts_with("expect printed"));
-        let mut draft = Draft { session: Session::new(agent, u64::MAX), prompt, lines: Vec::new(), has_own_checks };
-        draft.session.settle(&mut NoInput).map_err(|error| run::report(&error, &knowledge, None))?;
+        let mut draft =
+            Draft { session: Session::new(agent, u64::MAX), prompt, lines: Vec::new(), has_own_checks, agent: None };
+        if marks.first().is_none_or(|first| !first.text.starts_with("stub ")) {
+            draft.session.settle(&mut NoInput).map_err(|error| run::report(&error, &knowledge, None))?;
+        }
+        let mut calls = std::collections::BTreeSet::new();
+        if let Some(call) = self
+            .calls
+            .up_to(self.timeline.position())
+            .find(|call| call.before.is_some() && !calls.insert((call.before, &call.action)))
+        {
+            return Err(refused(format!(
+                "`{}` was called twice at once, and one stub cannot give both answers",
+                call.action
+            )));
+        }
         let causes = [
             (
                 self.has_reloaded,
@@ -266,11 +335,15 @@ impl Repl<'_> {
         ];
         let causes: String = causes.into_iter().filter_map(|(applies, cause)| applies.then_some(cause)).collect();
         let refused = |problem: String| refused(problem + &causes);
-        for Mark { moment, text } in marks {
-            draft.reach(moment).and_then(|()| draft.write(text)).map_err(refused)?;
+        for Mark { moment, text, agent } in marks {
+            draft
+                .reach(moment)
+                .and_then(|()| draft.turn_to(agent.as_deref()))
+                .and_then(|()| draft.write(text))
+                .map_err(refused)?;
         }
         draft.reach(self.agent().moment()).map_err(refused)?;
-        if state(&draft.session.agent, &knowledge) != state(&self.timeline.session.agent, self.knowledge()) {
+        if state(&mut draft.session.agent) != state(self.agent()) {
             return Err(refused("it would end with another blackboard than this session".into()));
         }
         let name = (1..)

@@ -225,7 +225,7 @@ fn margin(margin: Margin) -> String {
 
 /// `entries` start with the choice, and go on with what followed in its cycle.
 pub fn choice(entries: &[Entry]) -> String {
-    let Some((Entry { cycle, time, event: Event::Executed(choice), .. }, rest)) = entries.split_first() else {
+    let Some((Entry { cycle, time, event: Event::Executed(choice), agent }, rest)) = entries.split_first() else {
         return String::new();
     };
     let mut text = format!(
@@ -253,7 +253,11 @@ pub fn choice(entries: &[Entry]) -> String {
         None => "Nothing else could run\n".into(),
     };
 
-    let lines: String = rest.iter().take(MOST_ANSWERS).map(|entry| format!("  {}\n", change(&entry.event))).collect();
+    let line = |entry: &Entry| match entry.agent.as_deref().unwrap_or(super::agents::MAIN) {
+        other if entry.agent != *agent => format!("  {other}: {}\n", change(&entry.event)),
+        _ => format!("  {}\n", change(&entry.event)),
+    };
+    let lines: String = rest.iter().take(MOST_ANSWERS).map(line).collect();
     let more =
         if rest.len() > MOST_ANSWERS { format!("  and {} more", rest.len() - MOST_ANSWERS) } else { String::new() };
     if rest.is_empty() { text } else { format!("{text}Then\n{lines}{more}") }
@@ -280,6 +284,11 @@ fn reason(reason: &Reason, now: Moment) -> String {
     };
     match reason {
         Reason::Next => "is next: `step` runs it".into(),
+        Reason::Turn { agent } => format!("is this agent's choice, but `{agent}` has its turn first"),
+        Reason::Foreign { home: Some(home) } => format!("is not this agent's: only a `{home}` has it"),
+        Reason::Foreign { home: None } => {
+            "is not this agent's: it is declared at the top level and is not `on request`, so only `main` has it".into()
+        }
         Reason::Halted => "is on the agenda, but the program has halted".into(),
         Reason::Busy { until } => format!("is waiting for the agent, which is busy until {}s", Seconds(*until)),
         Reason::Held(held) => format!("is {}", standing(held)),
@@ -355,8 +364,8 @@ fn reason(reason: &Reason, now: Moment) -> String {
             format!("{}: its `when` fails at {}", never(*since), diagnosis(failed))
         }
         Reason::Unfit => "is possible, but a modifier of the sentence gives 0 for each of its bindings".into(),
-        Reason::Untriggered { trigger, since: 0 } if trigger.starts_with("on every") => {
-            format!("was never triggered: no tick of `{}` has made it possible yet", plain(trigger))
+        Reason::Unticked { trigger, since } => {
+            format!("{}: no tick of `{}` has made it possible yet", never(*since), plain(trigger))
         }
         Reason::Untriggered { trigger, since } => {
             format!("{}: nothing that fits the sentence came for `{}`", never(*since), plain(trigger))

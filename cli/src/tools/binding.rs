@@ -46,6 +46,10 @@ impl Tool {
 }
 
 impl ToolOptions {
+    pub fn is_empty(&self) -> bool {
+        self.tool.is_empty() && self.tool_server.is_empty()
+    }
+
     pub(super) fn bind(&self, program: &Program) -> Result<Vec<Tool>, String> {
         let servers = self.tool_server.iter().map(|tool| Tool { is_server: true, ..tool.clone() });
         let mut tools: Vec<Tool> = self.tool.iter().cloned().chain(servers).collect();

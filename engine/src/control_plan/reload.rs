@@ -1,10 +1,12 @@
 //! The control plan's part in a reload.
 
 use super::alternatives::Identity;
+use super::call::Party;
 use super::request::Phase;
 use super::{ControlPlan, Origin, Outcome, State};
 use crate::agent::Agent;
 use crate::error::Fallible;
+use crate::executor::Machine;
 use crate::knowledge::{Knowledge, StepKind};
 use crate::reload::{Mapping, Mover};
 use crate::scheduler::Goal;
@@ -22,6 +24,14 @@ impl Agent {
             let running = self.plans.nodes.iter().filter_map(|(key, node)| Some((key, node, node.running.as_ref()?)));
             let changed = running.filter(|(_, node, running)| mapping.step(running.adoption.lane, node.step).is_none());
             let Some((key, node, running)) = changed.min_by_key(|(.., running)| (running.root, running.depth)) else {
+                // Each agent that a step waits for needs an object, to be moved with the others.
+                for (_, node) in &self.plans.nodes {
+                    if let State::Awaiting(awaiting) = &node.state
+                        && let Party::Agent(card, _) = &awaiting.party
+                    {
+                        self.m.meet(card)?;
+                    }
+                }
                 return Ok((notes, restarts));
             };
             notes.push(format!("the plan `{}` has changed, so it was stopped", self.show_plan(k, key)));
@@ -50,6 +60,32 @@ impl Agent {
 }
 
 impl ControlPlan {
+    /// Refers to the other agents as the new program knows them, once `m` has their objects.
+    pub fn readdress(&mut self, m: &Machine, mapping: &Mapping) -> Result<(), String> {
+        self.served = self.served.iter().map(|(&(id, number), key)| ((mapping.agent(id), number), *key)).collect();
+        for node in self.nodes.values_mut() {
+            if let Some(Origin::Client(client, _)) = node.running.as_mut().map(|running| &mut running.adoption.origin) {
+                *client = mapping.agent(*client);
+            }
+            match &mut node.state {
+                State::Expecting(sender) => *sender = mapping.agent(*sender),
+                State::Awaiting(awaiting) => {
+                    if let Party::Agent(card, _) = &mut awaiting.party {
+                        let known = m.acquaintance(mapping.agent(card.id));
+                        *card = m
+                            .card(
+                                known
+                                    .ok_or_else(|| format!("a plan waits for `{}`, whose class is gone", card.name))?,
+                            )
+                            .clone();
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
     /// The same trees under the same keys, for the new program.
     pub fn moved(&self, k: &Knowledge, mover: &mut Mover) -> ControlPlan {
         let mut plans = ControlPlan {

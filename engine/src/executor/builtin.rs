@@ -52,6 +52,9 @@ impl Machine {
                 let picked = self.heap.list(a).get(index as usize).copied();
                 picked.map_or_else(|| fault(span, "there is nothing to pick from an empty list"), Ok)
             }
+            Builtin::Numbered(class) if self.knowledge.program[class].is_agent => {
+                self.numbered_agent(class, a.bits, span)
+            }
             Builtin::Numbered(class) => match self.board.extent(class).with_serial(a.bits) {
                 Some(object) => Ok(object.into()),
                 None => fault(span, "there is no such object on the blackboard"),

@@ -66,6 +66,8 @@ pub struct Chronicle {
     pub actor: Actor,
     /// By lane: the turn in which a trigger last reached it.
     pub heard: HashMap<u32, u64>,
+    /// The last cycle in which this agent executed.
+    pub chosen: Option<u64>,
 }
 
 impl Actor {
@@ -141,6 +143,9 @@ impl Note {
             }
             Deed::Added(object) => format!("began the decision `{}`", m.decision_name(*object)),
             Deed::Removed(object) => format!("ended the decision `{}`", m.decision_name(*object)),
+            Deed::Emitted(event) if matches!(self.actor, Actor::Agent(_)) => {
+                format!("sent {}", m.show_with_fields(*event))
+            }
             Deed::Emitted(event) => format!("emitted {}", m.show_with_fields(*event)),
             Deed::Scheduled(event) => format!("scheduled {}", m.show_with_fields(*event)),
             Deed::Changed(object, changes) => {

@@ -11,6 +11,7 @@ use crate::executor::Machine;
 use crate::knowledge::{Knowledge, Source, Trigger};
 use crate::matcher::{Assumptions, Query, Walk};
 use crate::scheduler::Goal;
+use crate::society::{AgentId, Card};
 use crate::value::{Kind, Object, Value};
 use opportune_lang::ir::ClassId;
 use std::cell::Cell;
@@ -29,6 +30,8 @@ enum Portable {
     Text(Arc<str>),
     List(Kind, Vec<Portable>),
     Object(ClassId, u64),
+    /// One that is not declared.
+    Agent(Arc<Card>),
 }
 
 impl Portable {
@@ -38,7 +41,9 @@ impl Portable {
             Kind::List | Kind::Record => {
                 Self::List(value.kind, m.heap.list(value).iter().map(|element| Self::new(m, *element)).collect())
             }
-            Kind::Object if m.knowledge.named(value.as_object()).is_none() => {
+            Kind::Object if m.knowledge.named(value.as_object()).is_some() => Self::Plain(value),
+            Kind::Object if m.is_agent(value.as_object()) => Self::Agent(m.card(value.as_object()).clone()),
+            Kind::Object => {
                 Self::Object(m.board.store.class(value.as_object()), m.board.store.serial(value.as_object()))
             }
             _ => Self::Plain(value),
@@ -55,6 +60,7 @@ impl Portable {
                 m.heap.new_list(*kind, &elements)
             }
             Self::Object(class, serial) => m.board.extent(*class).with_serial(*serial)?.into(),
+            Self::Agent(card) => m.meet(card).ok()?.into(),
         })
     }
 }
@@ -70,6 +76,8 @@ struct Witness {
 
 #[derive(Clone)]
 pub struct Inquiry {
+    /// Whom it concerns, unless the main agent. That one holds it until the other begins.
+    pub agent: Option<AgentId>,
     goal: Goal,
     /// The goal's values, until they are all in this agent.
     awaited: Option<Vec<Portable>>,
@@ -86,6 +94,7 @@ impl Inquiry {
     pub fn new(m: &Machine, goal: &Goal) -> Box<Self> {
         let awaited = Some(goal.values().map(|value| Portable::new(m, value)).collect());
         Box::new(Self {
+            agent: m.agent_class().map(|_| m.agent_id(m.own)),
             goal: goal.clone(),
             awaited,
             queries: Vec::new(),
@@ -113,11 +122,16 @@ impl Inquiry {
     /// Whether the goal's values are all there.
     fn is_ready(&mut self, m: &mut Machine, k: &Knowledge) -> bool {
         let Some(awaited) = &self.awaited else { return true };
+        if self.agent.is_some() && m.agent_class().is_none() {
+            return false;
+        }
         let Some(values) = awaited.iter().map(|value| value.arrive(m)).collect::<Option<Vec<_>>>() else {
             return false;
         };
         (self.goal, self.awaited) = (self.goal.with_values(values), None);
-        for narrowed in k.lanes_under(self.goal.action).filter_map(|lane| Narrowed::new(m, k, lane, &self.goal)) {
+        for narrowed in
+            m.own_lanes(self.goal.action).into_iter().filter_map(|lane| Narrowed::new(m, k, lane, &self.goal))
+        {
             if narrowed.source.standing().is_some() {
                 let (conjuncts, binds, given) = narrowed.condition(k);
                 let query = k.compiler().plan(
@@ -158,6 +172,9 @@ impl Agent {
         frame: impl FnOnce(&Self) -> Vec<Value>,
         expired: bool,
     ) {
+        if let Some(chronicle) = self.chronicle.as_mut().filter(|_| !expired) {
+            chronicle.chosen = Some(self.statistics.cycles);
+        }
         self.inquire(k, |agent, inquiry| {
             let (frame, moment) = (frame(agent), agent.moment());
             if inquiry.fits(&mut agent.m, k, source, &frame)? {

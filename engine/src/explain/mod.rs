@@ -63,6 +63,11 @@ impl crate::Agent {
         self.perception.ended
     }
 
+    /// The numbers of the calls that the host has still to answer.
+    pub fn calls_out(&self) -> impl Iterator<Item = u64> {
+        self.calls.out.keys().copied()
+    }
+
     pub fn moment(&self) -> Moment {
         Moment { cycle: self.statistics.cycles, time: self.m.now }
     }

@@ -23,6 +23,10 @@ pub struct WhyNot {
 pub enum Reason {
     /// Nothing keeps it from running.
     Next,
+    /// It is its agent's choice, but this other agent has its turn first.
+    Turn {
+        agent: String,
+    },
     Halted,
     Busy {
         until: Micros,
@@ -97,7 +101,16 @@ pub enum Reason {
         trigger: String,
         since: u64,
     },
+    /// No tick of this `on every` has made it possible since that cycle.
+    Unticked {
+        trigger: String,
+        since: u64,
+    },
     Unrequested,
+    /// This agent does not have it. It is declared in that agent class, or with `None` at the top level.
+    Foreign {
+        home: Option<String>,
+    },
 }
 
 /// A knowledge source's `when`, narrowed to what a sentence says of its parameters.
@@ -272,10 +285,21 @@ impl Agent {
     /// For each knowledge source under the sentence: what it lacks. Nothing came of any since cycle `since`.
     pub(crate) fn why_not_possible(&mut self, k: &Knowledge, goal: &Goal, since: u64) -> Fallible<Vec<WhyNot>> {
         let mut answers = Vec::new();
-        for lane in k.lanes_under(goal.action) {
+        let own = self.m.own_lanes(goal.action);
+        if own.is_empty() {
+            let foreign = |action: ir::ActionId| {
+                let home = k.program.home(k.program[action].span).map(|class| k.program[class].name.to_string());
+                WhyNot { action: k.program[action].name.to_string(), reason: Reason::Foreign { home } }
+            };
+            return Ok(k.program.terminals_under(goal.action).map(foreign).collect());
+        }
+        for lane in own {
             let Some(narrowed) = Narrowed::new(&self.m, k, lane, goal) else { continue };
             let is_request = narrowed.source.standing().is_none();
             let reason = match narrowed.trigger(k) {
+                Some(trigger) if matches!(narrowed.checked.trigger, ir::Trigger::Every(_)) => {
+                    Reason::Unticked { trigger, since }
+                }
                 Some(trigger) => Reason::Untriggered { trigger, since },
                 None if is_request
                     && !(self.plans.is_requested(k, narrowed.source.action) && narrowed.can_be_asked(k)) =>

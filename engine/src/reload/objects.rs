@@ -1,11 +1,13 @@
 //! Copies values and objects into the store of an agent with another program, field by field and by name.
 
 use super::Mapping;
-use crate::blackboard::Place;
+use crate::blackboard::{Flag, Place};
 use crate::executor::Machine;
+use crate::society::{AgentId, Card, ID_CELL};
 use crate::value::{Kind, Object, Value};
 use foldhash::HashMap;
-use opportune_lang::ir::{ClassId, ClassKind, ExprKind, Member, Role, Type};
+use opportune_lang::ir::{ClassId, ClassKind, ExprKind, Member, ObjectId, Role, Type};
+use std::sync::Arc;
 
 pub struct Mover<'a> {
     pub old: &'a Machine,
@@ -33,12 +35,7 @@ impl<'a> Mover<'a> {
             problem: None,
         };
         for (index, named) in k.program.objects.iter().enumerate() {
-            let earlier = old
-                .knowledge
-                .objects_named(&named.name)
-                .iter()
-                .copied()
-                .find(|object| !mover.moved.contains_key(object));
+            let earlier = mapping.earlier[index].map(|id| old.knowledge.layout.objects[id.index()]);
             let serial = earlier.map_or_else(|| mover.new.next_stamp(), |earlier| old.board.store.serial(earlier));
             let object = mover
                 .new
@@ -46,7 +43,23 @@ impl<'a> Mover<'a> {
                 .store
                 .allocate(named.class, k.program[named.class].size, serial)
                 .ok_or("the blackboard is full")?;
+            if k.program[named.class].is_agent {
+                mover.new.board.store.put(
+                    object,
+                    ID_CELL,
+                    Value::int(AgentId::declared(ObjectId(index as u32)).0 as i64),
+                );
+            }
+            // Another agent's objects have only their places here, and one that was the main agent's own is out of date.
+            let is_foreign = k.program.home(named.span).is_some() && !mover.new.lists(named);
+            let is_stale = mapping.earlier[index].is_some_and(|id| !old.lists(&old.knowledge.program[id]))
+                && mover.new.lists(named);
             match earlier {
+                _ if is_foreign => mover.moved.extend(earlier.map(|earlier| (earlier, object))),
+                Some(earlier) if is_stale => {
+                    mover.moved.insert(earlier, object);
+                    mover.fresh.push(index);
+                }
                 Some(earlier) if mover.class_of(earlier) == Some(named.class) => mover.pair(earlier, object),
                 Some(earlier) => {
                     let was = &old.knowledge.program[old.board.store.class(earlier)].name;
@@ -54,6 +67,12 @@ impl<'a> Mover<'a> {
                 }
                 None => mover.fresh.push(index),
             }
+        }
+        let mut known: Vec<Object> = old.acquaintances.values().map(|(agent, _)| *agent).collect();
+        known.sort();
+        known.into_iter().for_each(|agent| _ = mover.object(agent));
+        if old.repertoire.is_some() {
+            mover.new.own = mover.required(old.own).unwrap_or(mover.new.own);
         }
         let live = std::iter::successors(old.board.store.following(None, &old.knowledge.program), |object| {
             old.board.store.following(Some(*object), &old.knowledge.program)
@@ -87,6 +106,13 @@ impl<'a> Mover<'a> {
                 self.old.board.store.serial(old),
             )?;
             self.pair(old, new);
+            self.new.board.store.set_flag(new, Flag::Unheeded, self.old.board.store.is(old, Flag::Unheeded));
+            if self.old.is_agent(old) {
+                // The card gets its cells once the object has them.
+                let (id, name) = (self.mapping.agent(self.old.agent_id(old)), self.old.card(old).name.clone());
+                self.new.board.store.put(new, ID_CELL, Value::int(id.0 as i64));
+                self.new.acquaintances.insert(id, (new, Arc::new(Card { id, class, name, cells: Box::default() })));
+            }
         }
         self.moved.get(&old).copied()
     }
@@ -248,7 +274,8 @@ impl<'a> Mover<'a> {
                     self.new.board.store.put(new, offset, value);
                 }
             }
-            if self.old.board.is_live(old) && (!k.program[class].is_event() || k.classes[class.index()].awaited) {
+            let is_listed = self.old.board.is_live(old) && declared.get(&new).is_none_or(|named| self.new.lists(named));
+            if is_listed && (!k.program[class].is_event() || k.classes[class.index()].awaited) {
                 if let Some(other) = self.new.holder_of_key(new).map_err(|error| error.into_error().message)? {
                     return Err(format!(
                         "`{}` and `{}` would have the same key",
@@ -259,6 +286,7 @@ impl<'a> Mover<'a> {
                 self.new.board.list(&k.program, new);
             }
         }
+        self.new.reissue_cards().map_err(|error| error.into_error().message)?;
         Ok((self.fresh, self.moved))
     }
 }

@@ -64,7 +64,8 @@ impl Society {
         }
         let (seat, updates) =
             (self.seat(k, maker.id, card.clone(), Some(main.member(card))), std::mem::take(&mut self.updates));
-        let begun = self.stir(main, k, seat, |agent| agent.begin_as(k, card, updates.values()));
+        let inquiry = main.inquiry.take_if(|inquiry| inquiry.agent == Some(card.id));
+        let begun = self.stir(main, k, seat, |agent| agent.begin_as(k, card, updates.values(), inquiry));
         self.updates = updates;
         begun
     }

@@ -145,17 +145,8 @@ impl Agent {
     #[cold]
     pub(crate) fn share_change(&mut self, k: &Knowledge, object: Object) -> Fallible<()> {
         if let Some((named, society)) = k.named(object).filter(|named| named.shared).zip(k.program.society.as_ref()) {
-            let cells = self
-                .m
-                .board
-                .is_live(object)
-                .then(|| self.m.pack_all(self.m.fields_of(object), named.span))
-                .transpose()?;
-            self.m.post.outbox.push(Letter {
-                to: Address::Class(society.agent),
-                after: 0,
-                content: Content::Update(object, cells),
-            });
+            let content = self.m.update_of(object, named.span)?;
+            self.m.post.outbox.push(Letter { to: Address::Class(society.agent), after: 0, content });
         }
         Ok(())
     }

@@ -5,8 +5,10 @@
 
 mod deadlock;
 mod delivery;
+mod inspection;
 mod letter;
 mod parcel;
+mod reload;
 mod repertoire;
 
 pub use letter::Loss;

@@ -65,6 +65,11 @@ impl Machine {
         self.repertoire.as_ref().is_none_or(|repertoire| repertoire.lanes[lane as usize])
     }
 
+    /// The lanes of an action's class that this agent has.
+    pub fn own_lanes(&self, action: opportune_lang::ir::ActionId) -> Vec<u32> {
+        self.knowledge.lanes_under(action).filter(|lane| self.has_lane(*lane)).collect()
+    }
+
     pub(super) fn reacts_to(&self, event: ClassId) -> bool {
         self.repertoire.as_ref().is_some_and(|repertoire| repertoire.triggers[event.index()])
     }
@@ -91,6 +96,7 @@ impl Agent {
         k: &Knowledge,
         card: &Arc<Card>,
         updates: impl Iterator<Item = &'a Content>,
+        inquiry: Option<Box<crate::explain::Inquiry>>,
     ) -> Fallible<()> {
         let objects = |test: &dyn Fn(opportune_lang::Span) -> bool| {
             (0..k.program.objects.len()).filter(|index| test(k.program.objects[*index].span)).collect()
@@ -103,6 +109,7 @@ impl Agent {
             self.m.insert(self.m.own);
         }
         self.load_objects(k, objects(&|span| k.program.belongs_to(span, Some(card.class))))?;
+        self.inquiry = inquiry;
         self.begin_plans(k)
     }
 }

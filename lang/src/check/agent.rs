@@ -182,6 +182,11 @@ impl Checker {
             return None;
         };
         self.view(Some(class));
+        self.leave_objects_behind();
+        Some(CommandKind::Agent { agent, carried: self.scope.variables.iter().map(|variable| variable.slot).collect() })
+    }
+
+    pub(super) fn leave_objects_behind(&mut self) {
         let (program, scope) = (&self.program, &mut self.scope);
         let is_local = |class: Option<ClassId>| class.is_none_or(|class| !program[class].is_agent);
         let left =
@@ -189,6 +194,5 @@ impl Checker {
         scope
             .gone
             .extend(left.map(|variable| (variable, "up to the next `agent`, since an object stays with its agent")));
-        Some(CommandKind::Agent { agent, carried: scope.variables.iter().map(|variable| variable.slot).collect() })
     }
 }

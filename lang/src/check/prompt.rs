@@ -1,6 +1,8 @@
 //! Checks what is typed at a prompt, against a program that is checked already.
 
 use super::Checker;
+use super::index::Symbol;
+use super::names::Item;
 use super::purity::Place;
 use super::scope::{Scope, Variable};
 use crate::diagnostic::Diagnostic;
@@ -16,9 +18,9 @@ pub struct Prompt {
     numbered: Vec<Command>,
 }
 
-/// The prompt's variables at one moment.
+/// The prompt's variables at one moment, and the body of the agent whose names it sees.
 #[derive(Clone, Default)]
-pub struct Variables(Vec<Variable>);
+pub struct Variables(Vec<Variable>, Option<usize>);
 
 /// Something whose answer changes nothing.
 pub enum Question {
@@ -48,11 +50,29 @@ impl Prompt {
     }
 
     pub fn variables(&self) -> Variables {
-        Variables(self.checker.scope.variables.clone())
+        Variables(self.checker.scope.variables.clone(), self.checker.items.homes.viewed)
     }
 
     pub fn set_variables(&mut self, variables: Variables) {
         self.checker.scope.variables = variables.0;
+        (self.checker.items.homes.viewed, self.checker.modifiers.homes.viewed) = (variables.1, variables.1);
+    }
+
+    /// Checks what follows with the names of such an agent, or with `None` of the main one.
+    pub fn view(&mut self, class: Option<ClassId>) {
+        self.checker.view(class);
+    }
+
+    /// Forgets the variables that cannot go along to another agent.
+    pub fn leave_objects_behind(&mut self) {
+        self.checker.leave_objects_behind();
+    }
+
+    /// The classes, objects, functions and modifiers that can be named here.
+    pub fn names(&self) -> impl Iterator<Item = (&str, Symbol)> {
+        let place = Span::at(self.checker.items.first_typed.unwrap_or_default(), 0);
+        let modifiers = self.checker.modifiers.visible_from(place).map(|(name, id)| (name, Symbol::Modifier(id)));
+        self.checker.items.visible_from(place).filter_map(|(name, item)| Some((name, item.symbol()?))).chain(modifiers)
     }
 
     /// Takes over the variables of the prompt of an earlier version of the program, where their types still exist.
@@ -84,7 +104,8 @@ impl Prompt {
                     .find(|token| token.span.end == comment.start && token.kind == lexer::Kind::Name)?
                     .span;
                 let digits = text[comment.range()][1..].split(|c: char| !c.is_ascii_digit()).next()?;
-                let class = self.checker.program.class_named(&text[name.range()])?;
+                let written = ast::Name { text: text[name.range()].into(), span: name };
+                let Item::Class(class) = self.checker.items.get(&written)? else { return None };
                 Some((Span { end: name.end + 1 + digits.len() as u32, ..name }, class, digits.parse().ok()?))
             });
             let Some((span, class, number)) = found else { return text };
@@ -128,7 +149,7 @@ impl Prompt {
         check: impl FnOnce(&mut Checker, P) -> Option<T>,
     ) -> Answer<T> {
         let file = self.checker.sources.add(File { name: "prompt".into(), text: text.into() });
-        let variables = self.checker.scope.variables.clone();
+        let variables = self.variables();
         let (text, mut diagnostics) = (self.name_numbered(file, text), Vec::new());
         let parsed = parse(file, &text, &mut diagnostics).filter(|_| diagnostics.is_empty());
         let checker = &mut self.checker;
@@ -148,7 +169,7 @@ impl Prompt {
         }
         let errors: Vec<Diagnostic> = checker.diagnostics.drain(..).filter(Diagnostic::is_error).collect();
         checked.filter(|_| errors.is_empty()).ok_or_else(|| {
-            checker.scope.variables = variables;
+            self.set_variables(variables);
             errors
         })
     }
@@ -163,6 +184,7 @@ impl Variables {
                 .filter(|variable| variable.span.file != span.file || variable.span.start < span.end)
                 .cloned()
                 .collect(),
+            self.1,
         )
     }
 

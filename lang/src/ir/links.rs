@@ -33,6 +33,20 @@ impl Program {
         links
     }
 
+    /// What a terminal action does, each with whether that goes to another agent, by `to` or by `by`.
+    pub fn deeds(&self, action: ActionId) -> BTreeSet<(Link, bool)> {
+        let mut deeds = BTreeSet::new();
+        self.walk_through_calls(self[action].sources.iter().map(Node::Source).collect(), &mut |node| {
+            let crosses = matches!(
+                node,
+                Node::Statement(Statement { kind: StatementKind::Emit { to: Some(_), .. }, .. })
+                    | Node::Step(Step { kind: StepKind::Delegate(_), .. })
+            );
+            deeds.extend(self.doing(node).map(|(link, _)| (link, crosses)));
+        });
+        deeds
+    }
+
     pub(super) fn walk_through_calls<'a>(&'a self, mut open: Vec<Node<'a>>, visit: &mut impl FnMut(Node<'a>)) {
         let mut called = BTreeSet::new();
         while let Some(root) = open.pop() {

@@ -1,22 +1,21 @@
 //! Time travel. A run is deterministic, so a log of what the user did, with a few snapshots, gives back any moment.
 
+mod hindsight;
+
 use crate::cycle::{Ending, Turn};
 use crate::error::Error;
-use crate::explain::{Inquiry, Moment, Reason, WhyNot};
-use crate::scheduler::Goal;
-
+use crate::explain::Moment;
 use crate::session::{Mismatch, Session};
+use crate::society::AgentId;
+use crate::stimulus::Stimulus;
 use crate::tape::Tape;
-use crate::trace::{Entry, Event};
-use opportune_lang::ir::{self, Command, Micros};
+use opportune_lang::ir::{Command, Micros};
 use std::sync::Arc;
 
 /// About how much memory the snapshots may take, and how many are kept whatever their size.
 const BUDGET: usize = 256 << 20;
 const FEWEST: usize = 5;
 const MOST: usize = 48;
-/// How many turns `why not` looks back over.
-const WINDOW: u64 = 2_000;
 
 #[derive(Clone)]
 enum Move<T> {
@@ -24,8 +23,21 @@ enum Move<T> {
     Turns { count: u64, ticks: bool },
     /// The end of a `run for`, with nothing due then.
     Clock(Micros),
-    /// A statement or a `choose`, with the slots that it needs and whatever the caller keeps with it.
-    Command(Arc<Command>, u32, T),
+    /// A statement or a `choose`, with its agent, the slots that it needs and whatever the caller keeps with it.
+    Command(Arc<Command>, Option<AgentId>, u32, T),
+    /// They come in order, and the plans move after the last.
+    Stimuli(Arc<[Stimulus<'static>]>),
+}
+
+impl<T> Move<T> {
+    /// Whether it takes the clock past this time.
+    fn passes(&self, limit: Micros) -> bool {
+        match self {
+            Move::Clock(time) => *time > limit,
+            Move::Stimuli(stimuli) => stimuli.iter().any(|own| matches!(own, Stimulus::Clock(time) if *time > limit)),
+            Move::Turns { .. } | Move::Command(..) => false,
+        }
+    }
 }
 
 /// How many moves are complete, and how many turns of the next.
@@ -81,8 +93,25 @@ impl<T: Clone> Timeline<T> {
     pub fn past(&self) -> impl DoubleEndedIterator<Item = (Position, Moment, &T)> {
         self.log[..self.position.0].iter().enumerate().filter_map(|(index, (step, _))| {
             let before = index.checked_sub(1).map_or(self.start(), |previous| self.log[previous].1);
-            if let Move::Command(_, _, kept) = step { Some((Position(index, 0), before, kept)) } else { None }
+            if let Move::Command(.., kept) = step { Some((Position(index, 0), before, kept)) } else { None }
         })
+    }
+
+    /// The stimuli up to now, each with the moment after it.
+    pub fn stimuli(&self) -> impl Iterator<Item = (Moment, &Stimulus<'static>)> {
+        self.log[..self.position.0].iter().flat_map(|(step, end)| {
+            let stimuli = if let Move::Stimuli(stimuli) = step { &stimuli[..] } else { &[] };
+            stimuli.iter().map(|stimulus| (*end, stimulus))
+        })
+    }
+
+    /// Whether going on would repeat what happened before going back.
+    pub fn has_future(&self) -> bool {
+        match &self.log[self.position.0..] {
+            [] => false,
+            [(Move::Turns { count, .. }, _)] => self.position.1 < *count,
+            _ => true,
+        }
     }
 
     /// How many commands lie ahead, to be repeated on the way.
@@ -128,7 +157,7 @@ impl<T: Clone> Timeline<T> {
             (*count, *end) = (done, self.session.agent.moment());
         }
         self.snapshots.retain(|(position, _)| *position <= self.position);
-        self.tape.forget_takings_after(self.session.agent.statistics.records);
+        self.tape.forget_takings_after(self.session.taken());
     }
 
     /// Makes a new move. If that fails, all is as before it.
@@ -145,14 +174,24 @@ impl<T: Clone> Timeline<T> {
         Ok(None)
     }
 
-    /// Runs a statement, a `choose` or an `expect printed`, and drops the future.
+    /// Runs a statement, a `choose` or an `expect printed` in the viewed agent, and drops the future.
     pub fn command(&mut self, command: Command, slots: u32, kept: T) -> Result<Option<Mismatch>, Error> {
+        self.diverge(Move::Command(Arc::new(command), self.session.view, slots, kept))
+    }
+
+    /// Gives the agent these stimuli and then lets its plans move, as one move that drops the future.
+    pub fn receive(&mut self, stimuli: impl IntoIterator<Item = Stimulus<'static>>) -> Result<(), Error> {
+        self.diverge(Move::Stimuli(stimuli.into_iter().collect())).map(|_| ())
+    }
+
+    /// Makes a new move in place of the future. If that fails, the future stays.
+    fn diverge(&mut self, step: Move<T>) -> Result<Option<Mismatch>, Error> {
         let (log, snapshots) = (
             self.log[self.position.0..].to_vec(),
             self.snapshots.split_off(self.snapshots.partition_point(|(at, _)| *at <= self.position)),
         );
         self.branch();
-        let outcome = self.make(Move::Command(Arc::new(command), slots, kept));
+        let outcome = self.make(step);
         if !matches!(outcome, Ok(None)) {
             self.log.truncate(self.position.0);
             self.log.extend(log);
@@ -181,13 +220,13 @@ impl<T: Clone> Timeline<T> {
         let (index, done) = (self.position.0, self.position.1);
         let (ticks, is_known) = match self.log.get(index).map(|(step, _)| step.clone()) {
             Some(Move::Turns { count, ticks }) if done < count => (ticks, true),
-            Some(Move::Clock(time)) if until.is_some_and(|until| until < time) => {
+            Some(step) if until.is_some_and(|until| step.passes(until)) => {
                 return Ok(Onward::Turned(Turn::Ended(Ending::Until)));
             }
-            Some(step @ (Move::Clock(_) | Move::Command(..))) => {
+            Some(step @ (Move::Clock(_) | Move::Command(..) | Move::Stimuli(_))) => {
                 apply(&mut self.session, &mut self.tape, &step)?;
                 self.position = Position(index + 1, 0);
-                return Ok(if let Move::Command(_, _, kept) = step {
+                return Ok(if let Move::Command(.., kept) = step {
                     Onward::Repeated(kept)
                 } else {
                     Onward::Turned(Turn::Perceived)
@@ -224,7 +263,7 @@ impl<T: Clone> Timeline<T> {
     ) -> (Position, Session) {
         let start = self.snapshots.iter().rposition(|(at, session)| *at <= end && is_early(*at, session)).unwrap_or(0);
         let (mut at, mut session) = self.snapshots[start].clone();
-        self.tape.seek(session.agent.statistics.records);
+        self.tape.seek(session.taken());
         while at < end && !arrived(at, &mut session) {
             // Each of these went well once, and goes the same way now.
             at = match &self.log[at.0].0 {
@@ -242,15 +281,16 @@ impl<T: Clone> Timeline<T> {
                 session.entries.clear();
             }
         }
-        self.tape.seek(self.session.agent.statistics.records);
+        self.tape.seek(self.session.taken());
         (at, session)
     }
 
     fn arrive(&mut self, (position, session): (Position, Session)) {
-        let tracing = self.session.agent.tracing;
+        let (tracing, view) = (self.session.agent.tracing, self.session.view);
         (self.position, self.session) = (position, session);
         self.session.agent.tracing = tracing;
-        self.tape.seek(self.session.agent.statistics.records);
+        self.session.look_at(view);
+        self.tape.seek(self.session.taken());
     }
 
     fn restore(&mut self, position: Position) {
@@ -270,100 +310,20 @@ impl<T: Clone> Timeline<T> {
         });
         self.arrive(replayed);
     }
-
-    /// The last choice with its causes, and what its effect did.
-    pub fn last_cycle(&mut self) -> Vec<Entry> {
-        let cycle = self.session.agent.statistics.cycles;
-        let (_, session) = self.replay(
-            |_, session| session.agent.statistics.cycles < cycle,
-            self.position,
-            |_, session| {
-                session.agent.tracing = session.agent.statistics.cycles + 1 >= cycle;
-                session.agent.statistics.cycles >= cycle
-            },
-        );
-        session.entries.into_iter().skip_while(|entry| !matches!(entry.event, Event::Executed(_))).collect()
-    }
-
-    /// Why nothing that fits the sentence runs: one answer, or one for each action that never got that far.
-    pub fn why_not(&mut self, sentence: &ir::Sentence) -> Result<Vec<WhyNot>, Error> {
-        let agent = &mut self.session.agent;
-        let (goal, answer) = agent.attempt(|agent, k| {
-            let goal = k.compiler().sentence(sentence).goal(&mut agent.m)?;
-            agent.why_not_now(k, &goal).map(|answer| (goal, answer))
-        })?;
-        let fate = match answer {
-            Some(WhyNot { action, reason: Reason::Spent { time, expired, once, .. } }) => {
-                let failure = match self.fate(&goal).0.filter(|fate| fate.action == action).map(|fate| fate.reason) {
-                    Some(Reason::Ran { failure, .. } | Reason::Ended { failure, .. }) => failure,
-                    _ => None,
-                };
-                WhyNot { action, reason: Reason::Spent { time, expired, once, failure } }
-            }
-            Some(answer) => answer,
-            None => match self.fate(&goal) {
-                (Some(fate), _) => fate,
-                (None, since) => return self.session.agent.attempt(|agent, k| agent.why_not_possible(k, &goal, since)),
-            },
-        };
-        Ok(vec![fate])
-    }
-
-    /// What last became of an action that fits, and the cycle since which that was looked for.
-    fn fate(&mut self, goal: &Goal) -> (Option<WhyNot>, u64) {
-        let agent = &self.session.agent;
-        // For triggered actions the past is searched up to their last trigger, and for others up to now.
-        let (k, now) = (agent.knowledge().clone(), agent.statistics.turns);
-        let is_triggered = |lane: u32| {
-            matches!(
-                k.sources[lane as usize].trigger,
-                crate::knowledge::Trigger::Pattern { .. } | crate::knowledge::Trigger::Every(..)
-            )
-        };
-        let heard =
-            |lane| if is_triggered(lane) { agent.chronicle.as_ref()?.heard.get(&lane).copied() } else { Some(now) };
-        let (mut inquiry, mut since) =
-            (Some(Inquiry::new(&agent.m, goal)), self.snapshots[0].1.agent.statistics.cycles);
-        if let Some(last) = k.lanes_under(goal.action).filter_map(heard).max() {
-            let first = last.saturating_sub(WINDOW);
-            let (_, mut past) = self.replay(
-                |_, session| session.agent.statistics.turns < first,
-                self.position,
-                |_, Session { agent, .. }| {
-                    if agent.statistics.turns >= first && inquiry.is_some() {
-                        (agent.inquiry, since) = (inquiry.take(), agent.statistics.cycles);
-                        agent.inquire_after_commit(&k);
-                    }
-                    agent.inquiry.as_ref().is_some_and(|inquiry| {
-                        !inquiry.is_thorough() || (agent.statistics.turns > last && !inquiry.has_witness())
-                    })
-                },
-            );
-            match past.agent.inquiry.take() {
-                Some(inquiry) if !inquiry.is_thorough() => since = self.session.agent.statistics.cycles,
-                Some(inquiry) if inquiry.fate.is_some() => return (inquiry.fate, since),
-                _ => {}
-            }
-        }
-        if since > self.start().cycle {
-            return (None, since);
-        }
-        // A plan can begin and end before the first turn.
-        let mut start = self.unsettled.clone();
-        start.agent.inquiry = Some(Inquiry::new(&self.session.agent.m, goal));
-        self.tape.seek(start.agent.statistics.records);
-        start.settle(&mut self.tape).ok();
-        self.tape.seek(self.session.agent.statistics.records);
-        (start.agent.inquiry.and_then(|inquiry| inquiry.fate), since)
-    }
 }
 
 fn apply<T>(session: &mut Session, tape: &mut Tape, step: &Move<T>) -> Result<Option<Mismatch>, Error> {
     let mismatch = match step {
-        Move::Command(command, slots, _) => {
+        Move::Command(command, view, slots, _) => {
+            let seen = session.view;
             session.reserve(*slots);
-            session.run(command, tape)?
+            session.look_at(*view);
+            let outcome = session.run(command, tape);
+            session.keep_variables(*slots);
+            session.look_at(seen);
+            outcome?
         }
+        Move::Stimuli(stimuli) => stimuli.iter().try_for_each(|stimulus| session.receive(stimulus)).map(|()| None)?,
         Move::Clock(time) => session.agent.attempt(|agent, k| agent.move_clock(k, *time)).map(|()| None)?,
         Move::Turns { .. } => None,
     };

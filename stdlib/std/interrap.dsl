@@ -38,7 +38,15 @@ agent behaviour-layer is world-interface {
   concept goal
 
   ## Holds the goal until a layer has reached it, all have failed, or the step is stopped: `do pursue (add my-goal())`.
-  plan pursue @goal: goal { steps { do achieve @goal }; finally { remove @goal } }
+  plan pursue @goal: goal { immediate; steps { do achieve @goal }; finally { remove @goal } }
+
+  # A step can end after it has added its goal, and before `pursue` has begun.
+  action drop-goal {
+    when @goal: goal and not pursue(goal: @goal) and not inhibiting()
+    immediate
+    priority -1
+    effect { remove @goal }
+  }
 
   ## The ways to a goal. The lowest layer that is competent goes first, and when it fails, control goes up.
   action achieve @goal: goal { on request }

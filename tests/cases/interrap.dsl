@@ -21,6 +21,7 @@ agent reactive-housekeeper is housekeeper-body, behaviour-layer {
   plan tidy is optimization { on chore(name: "tidy"); priority spirit.boredom; steps { do act "tidies" } }
 
   plan clean @depth: int is task-oriented { on request; steps { do pursue (add stain(depth: @depth)) } }
+  plan dither { steps { race { do pursue (add stain(depth: 1)); { } } } }
   plan wipe @goal: stain is by-behaviour {
     when @goal.depth < 3
     steps { do act "wipes"; if @goal.depth > 1 { fail "still there" } }
@@ -129,4 +130,12 @@ test "the fallback is for when no layer is competent" {
   start clean 3
   run
   expect printed "0s bob lays a rug", "1s cat lays a rug"
+}
+
+test "a goal goes with its step, even one that ends at once" {
+  agent ann
+  start dither
+  expect stain()
+  run
+  expect not stain()
 }

@@ -21,7 +21,7 @@ agent reactive-forklift is forklift, behaviour-layer, contractor {
   fn wanted(@colour: text) -> text? = if @colour == "truck" then none else @colour
   fn is-found(@colour: text) -> bool =
     content(at: front(), box: wanted(@colour)) and
-    (@colour != "truck" or exists(@bay in bays-of(layout.racks, "truck") and @bay.at == front()))
+    exists(@bay in bays-of(@colour) and @bay.at == front())
   fn shun(@at: cell) { add obstacle(at: @at) lasting ticks(12) }
   fn report(@parked: bool) {
     emit tally(forklift: "{self}", parked: @parked, steps: state.steps, conflicts: state.conflicts, at: now)
@@ -52,8 +52,8 @@ agent reactive-forklift is forklift, behaviour-layer, contractor {
   ## On open floor, a step to the side is enough.
   action dodge @goal: blockage via @side: cell is by-behaviour {
     when nerves.tries < 3 and @quarter in [-1, 1] and let @way = turned(me.facing, @quarter)
-    when @side in [beside(me.at, @way)] and is-open(layout.map, @side) and not obstacle(at: @side)
-    when is-open(layout.map, beside(@goal.at, @way)) and not dodged(goal: @goal)
+    when @side in [beside(me.at, @way)] and is-open(self.world.map, @side) and not obstacle(at: @side)
+    when is-open(self.world.map, beside(@goal.at, @way)) and not dodged(goal: @goal)
   }
   concept dodged { key goal: blockage }
   plan dodge-anywhere @goal via @side is dodge { steps { do sidestep @goal via @side } }
@@ -87,8 +87,8 @@ agent reactive-forklift is forklift, behaviour-layer, contractor {
   # ---- Task-oriented ----
 
   action quote @task is estimate {
-    when not transport() and state.cargo == none
-    effect { return min(manhattan(me.at, @bay.from) for @bay in bays-of(layout.racks, @task.words[0])) ?? 0 }
+    when not transport()
+    effect { return min(manhattan(me.at, @bay.from) for @bay in bays-of(@task.words[0])) ?? 0 }
   }
 
   plan transport @task is fulfil, task-oriented {
@@ -96,13 +96,13 @@ agent reactive-forklift is forklift, behaviour-layer, contractor {
     steps {
       let @colour = @task.words[0]
       while state.cargo == none {
-        do pursue (add quest(colour: @colour)) until is-found(@colour) and not exertion()
+        try { do find @colour } else { fail "no {@colour} box is left" }
         do grasp @colour
         wait until not exertion()
       }
       say("has a {@colour} box")
       while state.cargo != none {
-        do pursue (add quest(colour: "truck")) until is-found("truck") and not exertion()
+        try { do find "truck" } else { fail "the truck is full" }
         do release
         wait until not exertion()
       }
@@ -118,6 +118,11 @@ agent reactive-forklift is forklift, behaviour-layer, contractor {
   }
 
   # ---- Routines ----
+
+  plan find @colour: text {
+    until is-found(@colour) and not exertion()
+    steps { do pursue (add quest(colour: @colour)) }
+  }
 
   ## Ends on arrival, or when it has to think again.
   plan head-for @at: cell {
@@ -138,7 +143,7 @@ agent reactive-forklift is forklift, behaviour-layer, contractor {
   action lean to @to: cell is primitive {
     effect {
       let @next =
-        best(@next for @next in neighbours(layout.map, me.at) and (@next != state.came-from or @next == @to)
+        best(@next for @next in neighbours(self.world.map, me.at) and (@next != state.came-from or @next == @to)
           by -manhattan(@next, @to) + (if @next == front() then 0.5 else 0)) ?? me.at
       if chance(0.75) and not is-barred(@next) { step-towards(bearing(@next)) } else { step-at-random() }
     }

@@ -11,8 +11,16 @@ agent forklift is world-interface, inhabitant {
   talkative: bool = false
 
   ## It knows the floor plan. Where the boxes and the other forklifts are, it must see or be told.
-  concept floor-plan { map: terrain, racks: [rack] }
-  object layout: floor-plan(map: self.world.map, racks: racks-for(self.world, self.berth))
+  concept known-rack { colour: text, bays: [bay] }
+  action study-floor-plan {
+    on started
+    when let @dock = self.world and @dock is dock
+    immediate
+    effect {
+      for @rack in @dock.shelves + [@dock.trucks[self.berth]] { add known-rack(colour: @rack.colour, bays: @rack.bays) }
+    }
+  }
+  fn bays-of(@colour: text) -> [bay] = [@bay for known-rack(colour: @colour, bays: @bays) and @bay in @bays]
 
   ## What a bay held when it was last seen: the colour of a box, or none.
   concept content { key at: cell, box: text? }
@@ -43,7 +51,7 @@ agent forklift is world-interface, inhabitant {
       } else {
         set state.ahead = none
         set state.head-on = false
-        if on-map(layout.map, @front) and not is-open(layout.map, @front) {
+        if on-map(self.world.map, @front) and not is-open(self.world.map, @front) {
           add content(at: @front, box: best(@it.colour for @it in @seen and @it.at == @front by 0))
         }
       }
@@ -93,7 +101,7 @@ agent forklift is world-interface, inhabitant {
   fn step-towards(@way: direction) { if me.facing == @way { start walk-ahead } else { turn-towards(@way) } }
 
   fn step-at-random() {
-    let @choice = random-int(0, if state.ahead == none and is-open(layout.map, front()) then 3 else 2)
+    let @choice = random-int(0, if state.ahead == none and is-open(self.world.map, front()) then 3 else 2)
     if @choice == 2 { start walk-ahead } else { start turn-by (2 * @choice - 1) }
   }
 

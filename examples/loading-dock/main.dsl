@@ -93,3 +93,42 @@ test "if the partner falls silent, chance resolves the meeting" {
   agent @westbound
   expect me.at == self.home
 }
+
+test "nine forklifts with all layers load every box, and come to rest" {
+  set settings.forklifts = 9
+  run for 1000s
+  let @world = [@dock for @dock: dock][0]
+  let @last = [@forklift for @forklift: full-forklift][8]
+  agent @world
+  expect count(box(loaded: true)) == 9 and not (@body: body and @body.at != @body.who.home)
+  agent @last
+  expect not pattern() and not goal()
+}
+
+test "each of the paper's types loads its box" {
+  set settings.forklifts = 0
+  set settings.talkative = false
+  let @world = add dock(stock: [crate(at: cell(x: @x, y: 8), colour: "blue") for @x in range(1, 6)])
+  for @n in range(0, 5) { set settings.type = @n + 1; hire(@world, parking-place(@n)) }
+  add dispatcher(crew: [@forklift for @forklift: forklift], orders: ["blue" for @_ in range(0, 5)], tenders: false)
+  run
+  agent @world
+  expect count(box(loaded: true)) == 5
+}
+
+test "an order for a box that is not there is cancelled" {
+  set settings.forklifts = 0
+  let @world = add dock(stock: [])
+  add dispatcher(crew: [hire(@world, parking-place(0))], orders: ["red"])
+  run
+  expect printed "96s\tdispatcher#3 cancels an order: no red box is left"
+}
+
+test "a box on the truck is not taken for the next order's" {
+  set settings.forklifts = 0
+  let @world = add dock(stock: [crate(at: cell(x: @x, y: 8), colour: "blue") for @x in [1, 2]])
+  add dispatcher(crew: [hire(@world, parking-place(0))], orders: ["blue", "blue"], patience: 500ms)
+  run for 200s
+  agent @world
+  expect count(box(loaded: true)) == 2
+}

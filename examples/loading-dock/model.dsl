@@ -20,7 +20,7 @@ agent type-3 is deliberate-forklift { }
 ## Like type 3, but it looks along any side of a shelf that it comes to.
 agent type-4 is type-3 {
   fn unseen-beside() -> bay? =
-    best(@bay for @rack in layout.racks and @rack.colour != "truck" and @bay in @rack.bays and
+    best(@bay for @rack: known-rack and @rack.colour != "truck" and @bay in @rack.bays and
         @bay.from == me.at and not content(at: @bay.at)
       by 0)
 
@@ -33,7 +33,7 @@ agent type-4 is type-3 {
   }
 }
 
-## Walks at random, and makes no use of the floor plan. It remembers a free bay of the truck if it has come upon one.
+## Walks at random, and makes no use of the floor plan. So it finds the truck by chance too.
 agent type-5 is reactive-forklift {
   plan wander @goal: quest is by-fallback { steps { while true { do stray } } }
 }
@@ -65,7 +65,9 @@ agent dispatcher is contract-manager {
             do assign @task to (self.crew[@n % len(self.crew)])
           }
           return
-        } else {
+        } else @why {
+          # These two say only that the forklifts are busy.
+          if not @why in ["no bids", "no alternative"] { print "{now}\t{self} cancels an order: {@why}"; return }
           wait self.patience
         }
       }

@@ -9,10 +9,10 @@ agent deliberate-forklift is reactive-forklift, plan-layer {
   fn is-ruled-out(@bay: bay, @colour: text) -> bool = content(at: @bay.at, box: @box) and @box != wanted(@colour)
   fn cheapest-known(@colour: text) -> bay? =
     best(
-      @bay for @bay in bays-of(layout.racks, @colour) and content(at: @bay.at, box: wanted(@colour)) by -cost-of(@bay)
+      @bay for @bay in bays-of(@colour) and content(at: @bay.at, box: wanted(@colour)) by -cost-of(@bay)
     )
   fn cheapest-unseen(@colour: text) -> bay? =
-    best(@bay for @bay in bays-of(layout.racks, @colour) and not content(at: @bay.at) by -cost-of(@bay))
+    best(@bay for @bay in bays-of(@colour) and not content(at: @bay.at) by -cost-of(@bay))
 
   # An entry ends after one visit or one upset, and then the library is weighed anew.
   plan seek @goal: quest is by-plan {
@@ -44,8 +44,8 @@ agent deliberate-forklift is reactive-forklift, plan-layer {
 
 agent route-planner is deliberate-forklift {
   fn route-to(@to: cell) -> [cell]? =
-    shortest-path(layout.map, me.at, @to, [@at for obstacle(at: @at) and @at != me.at]) ??
-    shortest-path(layout.map, me.at, @to, [])
+    shortest-path(self.world.map, me.at, @to, [@at for obstacle(at: @at) and @at != me.at]) ??
+    shortest-path(self.world.map, me.at, @to, [])
 
   action plan-route for @goal: destination is generate {
     needs not exertion()
@@ -59,7 +59,7 @@ agent route-planner is deliberate-forklift {
   plan detour @goal: blockage is by-plan {
     when nerves.tries < 3 and destination(at: @end) and @end != @goal.at
     when let @around =
-      shortest-path(layout.map, me.at, @end, [@goal.at] + [@at for obstacle(at: @at) and @at != me.at])
+      shortest-path(self.world.map, me.at, @end, [@goal.at] + [@at for obstacle(at: @at) and @at != me.at])
     when len(@around) <= len(route-to(@end) ?? []) + 2
     steps { shun(@goal.at) }
   }

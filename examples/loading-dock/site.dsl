@@ -13,9 +13,6 @@ fn rack-at(@x: int, @y: int, @length: int, @colour: text) -> rack = rack(colour:
   for @row in [0, 1] and @along in range(@x, @x + @length)
 ])
 
-fn bays-of(@racks: [rack], @colour: text) -> [bay] =
-  [@bay for @rack in @racks and @rack.colour == @colour and @bay in @rack.bays]
-
 ## The paper's dock: 15 by 20 squares, with six shelves and a truck of 2 by 6.
 fn dock-map() -> terrain = terrain(walls: "rbyT", rows: [
   "...............",
@@ -78,7 +75,7 @@ agent dock is grid-world {
   action load-truck for @who: inhabitant {
     on request
     when @body: body(who: @who) and @box: box(holder: @who) and let @at = beside(@body.at, @body.facing)
-    when not box(at: @at) and exists(@bay in bays-of(self.trucks, "truck") and @bay.at == @at)
+    when not box(at: @at) and exists(@truck in self.trucks and @bay in @truck.bays and @bay.at == @at)
     effect {
       set @box.holder = none
       set @box.at = @at
@@ -87,6 +84,3 @@ agent dock is grid-world {
     }
   }
 }
-
-fn racks-for(@world: grid-world, @berth: int) -> [rack] =
-  if @world is dock then @world.shelves + [@world.trucks[@berth]] else []

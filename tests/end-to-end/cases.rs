@@ -45,6 +45,11 @@ fn examples_and_standard_modules_pass_their_tests_with_no_warning() {
 }
 
 #[test]
+fn the_dock_with_declared_agents_runs_in_one_process() {
+    passes_its_tests(&root().join("examples/loading-dock/networked.dsl"));
+}
+
+#[test]
 fn the_errand_robot_explains_its_drive() {
     let ran = opportune(&root(), "run examples/errand-robot/main.dsl");
     assert_eq!((ran.status, ran.stderr.as_str()), (0, ""));

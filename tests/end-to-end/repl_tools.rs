@@ -48,6 +48,12 @@ fn a_call_on_a_new_course_is_made() {
 }
 
 #[test]
+fn a_new_external_action_needs_a_tool() {
+    let (_, transcript) = session(&["action other { external }"]);
+    assert!(transcript.contains("`other` is external, with no tool") && transcript.contains("nothing was changed"));
+}
+
+#[test]
 fn a_saved_test_has_stubs_in_place_of_the_tool() {
     let commands = ["emit ping(n: 1)", "run", "emit ping(n: 7)", "run", "start hurried", "run", "save test saved.dsl"];
     let (scratch, transcript) = session(&commands);

@@ -11,7 +11,7 @@ impl Terminal {
         let mut repl = command(scratch.path(), "repl main.dsl");
         repl.stdin(std::process::Stdio::inherit()).env("TERM", "xterm").env("XDG_STATE_HOME", scratch.path());
         let mut terminal = Self(rexpect::session::spawn_command(repl, Some(30_000)).unwrap());
-        terminal.sees("#0 0s> ");
+        terminal.sees("#0 0s").sees("> ");
         terminal
     }
 
@@ -43,6 +43,15 @@ fn tab_completes_commands_names_and_sentences() {
     terminal.types("why not dr\t \t sou\t\r").answers("`@l` is 20");
     terminal.types("emit le\t(ta\t north)\r").sees("\n").sees("s> ");
     terminal.types("why not m\t\r").answers("mend at north");
+}
+
+#[test]
+fn the_prompt_and_tab_follow_the_viewed_agent() {
+    let scratch = Scratch::new(crate::repl_agents::DEPOT);
+    let mut terminal = Terminal::open(&scratch);
+    terminal.types("add clerk\r").sees("\n").sees("0s main> ");
+    terminal.types("agent cl\t\r").sees("now in").sees("0s clerk#1> ");
+    terminal.types("see\t.\t + 4000 + 321\r").sees("4321").sees("0s clerk#1> ");
 }
 
 #[test]

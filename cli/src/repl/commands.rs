@@ -93,13 +93,15 @@ impl Repl<'_> {
             Err(_) if is_statement(self, &format!("print {text}")) => self.statements(&format!("print {text}")),
             Err(_) if is_statement(self, text) => self.statements(text),
             Err(errors) => match nearest(word, help::commands().chain(COMMAND_KEYWORDS))
-                .filter(|_| errors.iter().all(|error| error.fix.is_none()))
+                .filter(|_| errors.iter().all(|error| error.fix.is_none() && error.notes.is_empty()))
             {
                 Some(command) => {
                     Err(Stop::Problem(format!("there is no command or object `{word}`; did you mean `{command}`?")))
                 }
                 None if text == word
-                    && errors.iter().all(|error| error.fix.is_none() && error.message.contains("no object")) =>
+                    && errors.iter().all(|error| {
+                        error.fix.is_none() && error.notes.is_empty() && error.message.contains("no object")
+                    }) =>
                 {
                     Err(Stop::Problem(format!("there is no command or object `{word}`; `help` lists the commands")))
                 }

@@ -4,6 +4,7 @@ mod agents;
 mod calls;
 mod commands;
 mod completion;
+mod draft;
 mod editor;
 mod help;
 mod inspect;

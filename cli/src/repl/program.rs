@@ -79,7 +79,10 @@ pub fn compile_text(path: &Path, text: String, quiet: bool) -> Result<(Arc<Knowl
     let mut disk = Disk::holding(path, main.clone());
     let (mut checked, prompt) = opportune_lang::check_for_prompt(main, &mut disk);
     checked.diagnostics.retain(|diagnostic| !quiet || diagnostic.is_error());
-    project::report(&path.display().to_string(), &checked.diagnostics, &checked.sources);
+    let name = path.display().to_string();
+    let first = checked.diagnostics.iter().find(|diagnostic| diagnostic.is_error());
+    let is_typed = first.is_some_and(|error| checked.sources.origin(error.span).1.start > 0);
+    project::report(if is_typed { "prompt" } else { &name }, &checked.diagnostics, &checked.sources);
     let (program, prompt) = checked.program.zip(prompt).ok_or(Stop::Reported)?;
     Ok((Knowledge::new(program, checked.sources, &opportune_stdlib::natives()), prompt))
 }
@@ -134,6 +137,9 @@ impl Repl<'_> {
 
     fn take_in(&mut self, text: String, quiet: bool) -> Result<(), Stop> {
         let (knowledge, mut prompt) = compile_text(&self.options.file, text, quiet)?;
+        if !self.options.tools.is_empty() {
+            self.options.tools.bind(&knowledge.program).map_err(Stop::Problem)?;
+        }
         let (mut session, mut notes) =
             self.timeline.session.reloaded(knowledge.clone()).map_err(|refusal| match refusal {
                 Refusal::Misfit(problem) => Stop::Problem(problem),

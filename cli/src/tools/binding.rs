@@ -50,7 +50,7 @@ impl ToolOptions {
         self.tool.is_empty() && self.tool_server.is_empty()
     }
 
-    pub(super) fn bind(&self, program: &Program) -> Result<Vec<Tool>, String> {
+    pub fn bind(&self, program: &Program) -> Result<Vec<Tool>, String> {
         let servers = self.tool_server.iter().map(|tool| Tool { is_server: true, ..tool.clone() });
         let mut tools: Vec<Tool> = self.tool.iter().cloned().chain(servers).collect();
         let mut unbound: Vec<_> = program.externals().collect();

@@ -85,11 +85,12 @@ impl Agent {
         };
         let (mut before, mut after) = (Vec::new(), Vec::new());
         if let (State::Sequence { next, .. }, StepKind::Sequence(steps)) = (&node.state, &step.kind) {
-            let done = &steps[..next.saturating_sub(1)];
-            (before, after) = (
-                inactive(&done[done.len().saturating_sub(1)..], Stage::Done),
-                inactive(&steps[*next..], Stage::ToCome),
-            );
+            // The plan that serves a `do ... by` ends with a `return` that nobody wrote.
+            let is_service =
+                node.running.as_ref().is_some_and(|own| matches!(own.adoption.origin, super::Origin::Client(..)));
+            let (done, to_come) = (&steps[..next.saturating_sub(1)], if is_service { &[] } else { &steps[*next..] });
+            (before, after) =
+                (inactive(&done[done.len().saturating_sub(1)..], Stage::Done), inactive(to_come, Stage::ToCome));
         }
         lines.extend(before);
         for child in self.plans.children(key) {

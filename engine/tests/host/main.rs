@@ -3,3 +3,4 @@
 mod bounded;
 mod harness;
 mod outside;
+mod timeline;

@@ -5,6 +5,7 @@ mod driver;
 mod format;
 mod graph;
 mod input;
+mod journal;
 mod options;
 mod output;
 mod project;
@@ -36,6 +37,7 @@ pub enum Stop {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(options) => run::run(&options),
+        Command::Replay(options) => journal::replay(&options),
         Command::Check { files } => project::check(&files),
         Command::Repl(options) => repl::repl(&options),
         Command::Graph(options) => graph::graph(&options),

@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::input::{Origin, Spelling};
+use crate::input::{Origin, Pipes, Spelling};
 use crate::tools::ToolOptions;
 use clap::{Args, Parser, ValueEnum};
 use opportune_engine::Limits;
@@ -15,6 +15,8 @@ use std::path::PathBuf;
 pub enum Command {
     /// Run a program
     Run(Box<RunOptions>),
+    /// Run a journal again, with no input and no tool
+    Replay(ReplayOptions),
     /// Report the errors and warnings of programs, without running them
     Check {
         #[arg(required = true, value_name = "FILE")]
@@ -56,6 +58,15 @@ pub struct RunOptions {
     /// Choose each action within this much real time, such as 1ms, from those found so far
     #[arg(long, value_name = "T", value_parser = duration)]
     pub budget: Option<Micros>,
+    /// Keep the run in this folder, so that the same command goes on with it after a crash
+    #[arg(long, value_name = "DIR", help_heading = "Journal")]
+    pub journal: Option<PathBuf>,
+    /// Drop the oldest part of the journal past this many MiB
+    #[arg(long, value_name = "MIB", default_value = "256", value_parser = mebibytes, requires = "journal", help_heading = "Journal")]
+    pub journal_size: u64,
+    /// What a pipe brings in a resumed run, where its first record does not show that
+    #[arg(long, requires = "journal", help_heading = "Journal")]
+    pub pipes: Option<Pipes>,
     /// End after what is due at this time, such as 30s or 2h
     #[arg(long, value_name = "T", value_parser = duration)]
     pub until: Option<Micros>,
@@ -75,6 +86,22 @@ pub struct RunOptions {
     pub tools: ToolOptions,
     #[command(flatten)]
     pub engine: EngineOptions,
+}
+
+#[derive(Args)]
+pub struct ReplayOptions {
+    /// The folder that `run --journal` kept
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// Write the `output` events to a file, and leave standard output to `print`
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Show each cycle on standard error
+    #[arg(long)]
+    pub trace: bool,
+    /// Write the trace to a file, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    pub trace_json: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -208,6 +235,15 @@ impl EngineOptions {
         };
         opportune_engine::Options { seed: self.seed, limits, trace, ..Default::default() }
     }
+}
+
+fn mebibytes(written: &str) -> Result<u64, String> {
+    written
+        .parse::<f64>()
+        .ok()
+        .filter(|size| *size > 0.0)
+        .map(|size| (size * f64::from(1 << 20)) as u64)
+        .ok_or("write a number of MiB above 0".into())
 }
 
 /// A time as the language writes it; a bare number is seconds.

@@ -6,7 +6,7 @@ use opportune_engine::Calendar;
 use opportune_engine::trace::{Entry, Event};
 use opportune_lang::ir::{Micros, Seconds};
 use std::fs::File;
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, StdoutLock, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -20,6 +20,8 @@ pub struct Output {
     trace_json: Option<Target>,
     /// Takes the `output` events in place of standard output.
     events: Option<Target>,
+    /// That is a regular file, not a pipe.
+    has_events_file: bool,
     /// The run-time errors that were skipped.
     errors: u64,
     calendar: Option<Arc<Calendar>>,
@@ -44,19 +46,40 @@ pub fn unwritable(name: &str, error: &io::Error) -> Stop {
 }
 
 impl Output {
-    pub fn new(trace: bool, trace_json: Option<&Path>, events: Option<&Path>) -> Result<Self, Stop> {
-        let create = |path: &Path| {
+    /// In a resumed run, the first `kept` bytes of the events file stay, and the rest is written over.
+    pub fn new(trace: bool, trace_json: Option<&Path>, events: Option<&Path>, kept: Option<u64>) -> Result<Self, Stop> {
+        let open = |path: &Path, kept: Option<u64>| {
             let name = format!("`{}`", path.display());
-            let file = File::create(path).map_err(|error| unwritable(&name, &error))?;
+            let length = path.metadata().map_or(Some(0), |known| known.is_file().then_some(known.len()));
+            if let Some((length, kept)) = length.zip(kept).filter(|(length, kept)| length < kept) {
+                return Err(Stop::Problem(format!(
+                    "{name} has {length} bytes, but the journal has written {kept} to it; put that file back"
+                )));
+            }
+            let mut file = File::options()
+                .write(true)
+                .create(true)
+                .truncate(kept.is_none())
+                .open(path)
+                .map_err(|error| unwritable(&name, &error))?;
+            length
+                .and(kept)
+                .map(|kept| file.seek(SeekFrom::Start(kept)))
+                .transpose()
+                .map_err(|error| unwritable(&name, &error))?;
             Ok((name, BufWriter::with_capacity(BUFFER, file)))
         };
+        let events = events.filter(|path| *path != Path::new("-")).map(|path| open(path, kept)).transpose()?;
         Ok(Self {
             stdout: BufWriter::with_capacity(BUFFER, io::stdout().lock()),
             trace: trace.then(|| (TraceView::default(), anstream::stderr())),
-            trace_json: trace_json.map(create).transpose()?,
+            trace_json: trace_json.map(|path| open(path, None)).transpose()?,
             errors: 0,
             calendar: None,
-            events: events.filter(|path| *path != Path::new("-")).map(create).transpose()?,
+            has_events_file: events
+                .as_ref()
+                .is_some_and(|(_, file)| file.get_ref().metadata().is_ok_and(|known| known.is_file())),
+            events,
         })
     }
 
@@ -66,6 +89,21 @@ impl Output {
             self.calendar = calendar.cloned();
             self.trace.iter_mut().for_each(|(view, _)| view.calendar = calendar.cloned());
         }
+    }
+
+    pub fn has_events_file(&self) -> bool {
+        self.has_events_file
+    }
+
+    /// Ends the events file after what has been written, puts it on the disk, and gives its length.
+    pub fn sync_events(&mut self) -> Result<u64, Stop> {
+        let Some((name, file)) = self.events.as_mut().filter(|_| self.has_events_file) else { return Ok(0) };
+        let length = file.stream_position().and_then(|length| {
+            file.flush()?;
+            file.get_ref().set_len(length)?;
+            file.get_ref().sync_data().map(|()| length)
+        });
+        length.map_err(|error| unwritable(name, &error))
     }
 
     pub fn has_unflushed(&self) -> bool {

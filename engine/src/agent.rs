@@ -11,11 +11,13 @@ use crate::explain::{Actor, Chronicle, Inquiry};
 use crate::filter::Filter;
 use crate::knowledge::{Knowledge, Trigger};
 use crate::lifetimes::Lifetimes;
+use crate::recording::{Move, Recording};
 use crate::society::{AgentId, Content, ID_CELL, Loss, Society};
 use crate::timers::{Timer, TimerKey};
 use crate::trace::{Entry, Event};
 use crate::value::{Kind, Object};
 use opportune_lang::ir::{ActionId, ClassId, Micros, ObjectId, Seconds};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -35,7 +37,7 @@ pub struct Options {
     pub buffer: Option<std::num::NonZeroUsize>,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Statistics {
     pub cycles: u64,
     /// Cycles, records taken while idle, and jumps of the clock.
@@ -70,7 +72,7 @@ impl Statistics {
 }
 
 /// The `takes` of the last action.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Busy {
     pub timer: TimerKey,
     pub request: Option<NodeKey>,
@@ -90,6 +92,7 @@ pub struct Agent {
     pub(crate) perception: Perception,
     pub(crate) filter: Option<Box<Filter>>,
     pub(crate) calls: Box<Calls>,
+    pub(crate) recording: Option<Box<Recording>>,
     /// The main agent holds the others, and has no name.
     pub(crate) society: Option<Box<Society>>,
     pub(crate) name: Option<Arc<str>>,
@@ -136,6 +139,7 @@ impl Agent {
             calls: Box::new(Calls::new(options.answers_calls)),
             society: if class.is_none() { Society::new(knowledge) } else { None },
             name: None,
+            recording: None,
             aftermath: Aftermath::default(),
             collector: Collector::default(),
             statistics: Box::new(Statistics {
@@ -168,14 +172,16 @@ impl Agent {
 
     /// Runs the top-level `start`s, and emits `started`. Then the declared agents do likewise.
     pub fn start(&mut self) -> Result<(), Error> {
-        self.attempt(|agent, k| {
-            for &object in k.layout.objects.iter().filter(|_| !k.cards.is_empty()) {
-                if agent.m.is_agent(object) && object != agent.m.own {
-                    agent.m.post_now(agent.m.card(object).clone(), Content::Begin);
-                }
+        self.make(&self.m.knowledge.clone(), &Move::Start)
+    }
+
+    pub(crate) fn begin_run(&mut self, k: &Knowledge) -> Fallible<()> {
+        for &object in k.layout.objects.iter().filter(|_| !k.cards.is_empty()) {
+            if self.m.is_agent(object) && object != self.m.own {
+                self.m.post_now(self.m.card(object).clone(), Content::Begin);
             }
-            agent.begin_plans(k)
-        })
+        }
+        self.begin_plans(k)
     }
 
     pub(crate) fn begin_plans(&mut self, k: &Knowledge) -> Fallible<()> {

@@ -77,10 +77,15 @@ impl Agent {
     pub(crate) fn choose_in_time(&mut self, k: &Knowledge) -> Fallible<(Chosen, bool)> {
         let Some(budget) = &mut self.m.budget else { return Ok((self.choose(k)?, false)) };
         (budget.deadline, budget.is_cut) = ((budget.stopwatch)().saturating_add(budget.allowance), false);
-        let chosen = self.choose_in_time_left(k)?;
-        let is_cut = self.m.budget.as_ref().is_some_and(|budget| budget.is_cut);
-        self.statistics.hurried += u64::from(is_cut && chosen.is_some());
-        Ok((chosen, is_cut))
+        loop {
+            let chosen = self.choose_in_time_left(k)?;
+            let is_cut = self.m.budget.as_ref().is_some_and(|budget| budget.is_cut);
+            if chosen.is_some() || !is_cut {
+                return Ok((chosen, is_cut));
+            }
+            // With nothing found yet, the search goes on by strides.
+            self.m.budget.iter_mut().for_each(|budget| budget.is_cut = false);
+        }
     }
 
     #[inline(never)]

@@ -7,11 +7,12 @@ use jiff::tz::{Offset, TimeZone};
 use opportune_lang::ir::{Micros, Seconds};
 use std::sync::Arc;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Calendar {
     /// The moment of 0s, counted from 1970.
     pub zero: Micros,
     /// With none, dates are written with no offset.
+    #[serde(with = "jiff::fmt::serde::tz::optional")]
     pub zone: Option<TimeZone>,
     /// The names of the `time` fields that output events give as dates. Others may be durations.
     pub fields: Vec<String>,

@@ -6,13 +6,15 @@ use crate::dependency::Topic;
 use crate::error::{Error, Fallible, Interruption};
 use crate::executor::{Flow, Statement};
 use crate::explain::{Actor, Deed, Moment};
-use crate::input::{Feed, Upcoming};
+use crate::input::{Feed, Record, Upcoming};
 use crate::knowledge::{Body, Knowledge, Source};
+use crate::recording::Move;
 use crate::scheduler::{Possible, Rank};
+use crate::stimulus::Stimulus;
 use crate::timers::{Timer, deadline};
 use crate::trace::{Choice, Event};
 use crate::value::Value;
-use opportune_lang::ir::{ClassId, Micros};
+use opportune_lang::ir::Micros;
 
 /// How far a run may go.
 #[derive(Debug, Clone, Copy, Default)]
@@ -71,7 +73,9 @@ pub enum Ending {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Perception {
     /// The records timed at 0s have waited long enough.
-    opened: bool,
+    pub opened: bool,
+    /// Step 1 has fired the timers, and is waiting for the feed.
+    pub perceived: bool,
     /// When `input-ended` was emitted.
     pub ended: Option<Moment>,
     /// Steps 1 and 2 have left nothing to do, and nothing has happened since.
@@ -90,7 +94,7 @@ impl Agent {
         for _ in 0..STRETCH {
             match (self.turn(&knowledge, feed, horizon)?, horizon.until) {
                 (Turn::Ended(Ending::Until), Some(until)) if until > self.m.now => {
-                    self.attempt(|agent, k| agent.move_clock(k, until))?
+                    self.receive(&Stimulus::Clock(until))?
                 }
                 (Turn::Ended(ending), _) => return Ok(Progress::Ended(ending)),
                 (Turn::Starved, _) => return Ok(Progress::Starved),
@@ -117,11 +121,15 @@ impl Agent {
         let acted = self.with_society(|society, main| society.act(main, k)).unwrap_or_else(|| self.act_alone(k));
         let turn = match acted {
             Ok(Some(turn)) => Ok(turn),
+            Ok(None) if self.is_following() => match self.wait_as_recorded(k).transpose() {
+                Some(turn) => turn,
+                None => return Ok(Turn::Perceived),
+            },
             Ok(None) => self.wait(k, feed, horizon),
             Err(error) => Err(self.error(*error)),
         };
         self.perception.settled = matches!(turn, Ok(Turn::Starved | Turn::Waiting(_) | Turn::Ended(_)));
-        self.statistics.turns += u64::from(!self.perception.settled);
+        self.statistics.turns += u64::from(!self.perception.settled && turn.is_ok());
         self.report_excused();
         turn
     }
@@ -129,23 +137,29 @@ impl Agent {
     /// Steps 3 and 4, unless the perception filter holds an event that matters more. `None` if there is nothing to do.
     #[inline]
     pub(crate) fn act_alone(&mut self, k: &Knowledge) -> Fallible<Option<Turn>> {
-        let (chosen, is_cut) = self.choose_in_time(k)?;
+        let (mut chosen, is_cut) = self.choose_in_time(k)?;
+        if let Some(chosen) = chosen.as_mut().filter(|_| self.recording.is_some()) {
+            *chosen = self.choice_as_recorded(k, *chosen, is_cut)?;
+        }
+        self.statistics.hurried += u64::from(is_cut);
         if self.filter.is_some() && self.admit_event(k, chosen)? {
             return Ok(Some(Turn::Perceived));
         }
-        match chosen {
-            Some((chosen, rank)) => self.execute(k, chosen, rank).map(|()| Some(Turn::Executed)),
-            None => Ok(is_cut.then_some(Turn::Perceived)),
-        }
+        chosen.map(|(chosen, rank)| self.execute(k, chosen, rank).map(|()| Turn::Executed)).transpose()
     }
 
     /// Steps 1 and 2, until nothing moves. Says whether it got there; if not, the feed has kept it waiting.
     #[inline]
     pub(crate) fn settle(&mut self, k: &Knowledge, feed: &mut dyn Feed) -> Result<bool, Error> {
+        if self.is_following() { self.settle_as_recorded(k) } else { self.settle_live(k, feed) }
+    }
+
+    #[inline]
+    pub(crate) fn settle_live(&mut self, k: &Knowledge, feed: &mut dyn Feed) -> Result<bool, Error> {
         (self.m.rounds, self.m.adoptions) = (0, 0);
         let is_stirred = !self.perception.settled;
         while !self.perception.settled && !self.halted {
-            self.perceive(k).map_err(|error| self.error(*error))?;
+            self.perceive_once(k).map_err(|error| self.error(*error))?;
             if (self.perception.opened || self.m.now > 0) && feed.is_timed() && !self.take_due_records(k, feed)? {
                 return Ok(false);
             }
@@ -163,7 +177,7 @@ impl Agent {
     pub(crate) fn settle_unfed(&mut self, k: &Knowledge) -> Fallible<()> {
         (self.m.rounds, self.m.adoptions) = (0, 0);
         while !self.perception.settled && !self.halted {
-            self.perceive(k)?;
+            self.perceive_once(k)?;
             self.move_plans(k)?;
         }
         Ok(())
@@ -171,14 +185,15 @@ impl Agent {
 
     #[inline]
     fn move_plans(&mut self, k: &Knowledge) -> Fallible<()> {
+        self.perception.perceived = false;
         self.perception.settled = !self.settle_round(k)? && !self.has_due();
         Ok(())
     }
 
-    /// Whether it may have something to execute. Under a filter or a budget, only its turn can tell.
+    /// Whether it may have something to execute. Under a filter, only its turn can tell.
     #[inline]
     pub(crate) fn may_act(&mut self, k: &Knowledge) -> Fallible<bool> {
-        Ok(self.filter.is_some() || self.m.budget.is_some() || self.choose(k)?.is_some())
+        Ok(self.filter.is_some() || self.choose_in_time(k)?.0.is_some())
     }
 
     /// When the next timer of any agent is due.
@@ -195,8 +210,12 @@ impl Agent {
         self.lifetimes.has_untested() || self.m.timers.next_time().is_some_and(|time| time <= self.m.now)
     }
 
+    /// A slow feed must not make the timers of a round fire twice, between its records.
     #[inline]
-    fn perceive(&mut self, k: &Knowledge) -> Fallible<()> {
+    pub(crate) fn perceive_once(&mut self, k: &Knowledge) -> Fallible<()> {
+        if std::mem::replace(&mut self.perception.perceived, true) {
+            return Ok(());
+        }
         self.collect_if_due(k);
         if self.has_due() { self.fire_due(k) } else { Ok(()) }
     }
@@ -248,9 +267,8 @@ impl Agent {
         loop {
             match feed.peek() {
                 Upcoming::At(time) if time <= self.m.now => {
-                    self.statistics.late_records += u64::from(time < self.m.now);
-                    self.take_next(k, feed)?;
-                    self.collect_if_due(k);
+                    let Record { class, fields } = feed.take(self.moment());
+                    self.make(k, &Move::Due(class, fields.into(), time))?;
                 }
                 upcoming => return Ok(upcoming != Upcoming::Pending),
             }
@@ -269,18 +287,13 @@ impl Agent {
         let next_record = match upcoming {
             Upcoming::Pending if is_paced => None,
             Upcoming::Pending if is_free || feed.is_timed() => return Ok(Turn::Starved),
-            Upcoming::Untimed if is_free => return self.take_next(k, feed).map(|()| Turn::Perceived),
-            Upcoming::At(time) if time <= self.m.now => {
-                self.perception.opened = true;
-                return Ok(Turn::Perceived);
+            Upcoming::Untimed if is_free => {
+                let Record { class, fields } = feed.take(self.moment());
+                return self.make(k, &Move::Take(class, fields.into())).map(|()| Turn::Perceived);
             }
+            Upcoming::At(time) if time <= self.m.now => return self.make(k, &Move::Open).map(|()| Turn::Perceived),
             Upcoming::End if is_free && !has_calls && self.perception.ended.is_none() => {
-                self.perception.ended = Some(self.moment());
-                self.act_as(|_| Actor::Program);
-                return self
-                    .signal(k, ClassId::INPUT_ENDED)
-                    .map(|()| Turn::Perceived)
-                    .map_err(|error| self.error(*error));
+                return self.make(k, &Move::EndInput).map(|()| Turn::Perceived);
             }
             Upcoming::At(time) => Some(time),
             _ => None,
@@ -292,10 +305,7 @@ impl Agent {
             (None, _) if !is_expecting => Turn::Ended(Ending::Idle),
             (_, Some(until)) if is_paced && self.m.now < until => Turn::Waiting(Some(until)),
             (_, Some(_)) => Turn::Ended(Ending::Until),
-            (Some(next), None) if !is_paced => {
-                self.move_clock(k, next).map_err(|error| self.error(*error))?;
-                Turn::Perceived
-            }
+            (Some(next), None) if !is_paced => self.make(k, &Move::Jump(next)).map(|()| Turn::Perceived)?,
             (next, None) => Turn::Waiting(next),
         })
     }

@@ -50,6 +50,23 @@ impl Datum {
     }
 }
 
+impl serde::Serialize for Datum {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Datum::Null => serializer.serialize_unit(),
+            Datum::Bool(truth) => serializer.serialize_bool(*truth),
+            Datum::Int(int) => serializer.serialize_i64(*int),
+            Datum::Number(number) => serializer.serialize_f64(*number),
+            Datum::Time(time) if serializer.is_human_readable() => crate::trace::seconds(time, serializer),
+            // Bytes are otherwise unused, and keep every digit.
+            Datum::Time(time) => serializer.serialize_bytes(&time.to_le_bytes()),
+            Datum::Text(text) => serializer.serialize_str(text),
+            Datum::List(items) => serializer.collect_seq(items),
+            Datum::Fields(fields) => serializer.collect_map(fields.iter().map(|(name, datum)| (name.as_str(), datum))),
+        }
+    }
+}
+
 impl<'de> Deserialize<'de> for Datum {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -88,6 +105,10 @@ impl<'de> Visitor<'de> for AnyDatum {
 
     fn visit_str<E>(self, text: &str) -> Result<Datum, E> {
         Ok(Datum::Text(text.into()))
+    }
+
+    fn visit_bytes<E: serde::de::Error>(self, bytes: &[u8]) -> Result<Datum, E> {
+        bytes.try_into().map(|bytes| Datum::Time(Micros::from_le_bytes(bytes))).map_err(E::custom)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Datum, A::Error> {

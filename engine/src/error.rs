@@ -1,6 +1,7 @@
 //! How code ends early, and the limits that keep a runaway program from running for ever.
 
 use opportune_lang::{Diagnostic, Span};
+use serde::{Deserialize, Serialize};
 
 /// Why code did not reach its end.
 #[derive(Debug, Clone)]
@@ -66,7 +67,7 @@ impl RunError {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Limits {
     /// `while` rounds, and adoptions, in one effect or one settling.
     pub rounds: u64,

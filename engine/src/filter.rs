@@ -11,6 +11,7 @@ use crate::knowledge::{Channel, Knowledge, Part, Reaction, Source, Trigger};
 use crate::reload::Mover;
 use crate::scheduler::{Possible, Rank, appraise, thousandths};
 use crate::value::{Object, Value};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -19,12 +20,13 @@ use std::num::NonZeroUsize;
 /// Whether an action is `immediate`, and its rating. `None` is for what could not run.
 type Worth = Option<(bool, i64)>;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Filter {
     capacity: usize,
     /// By worth, and then by the number of their record. The last is the next to be admitted.
     events: BTreeMap<(Worth, Reverse<u64>), Object>,
     /// The focus epoch that they were valued for.
+    #[serde(skip)]
     epoch: u64,
 }
 

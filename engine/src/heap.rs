@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use foldhash::fast::{FixedState, RandomState};
 use hashbrown::HashTable;
 use std::hash::{BuildHasher, Hash, Hasher};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 #[derive(Debug)]
@@ -29,6 +30,29 @@ impl<T: ?Sized> Clone for Interner<T> {
             table: self.table.clone(),
             hasher: self.hasher.clone(),
         }
+    }
+}
+
+impl<T: ?Sized + Serialize> Serialize for Interner<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.items.serialize(serializer)
+    }
+}
+
+impl<'de, T: ?Sized + Hash> Deserialize<'de> for Interner<T>
+where
+    Arc<T>: Deserialize<'de>,
+{
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Self { mut free, mut table, hasher, .. } = Self::default();
+        let items = Vec::<Option<Arc<T>>>::deserialize(deserializer)?;
+        for (item, id) in items.iter().zip(0..) {
+            match item.as_ref().map(|item| hasher.hash_one(&**item) as u32) {
+                Some(half) => _ = table.insert_unique(spread(half), (id, half), |(_, half)| spread(*half)),
+                None => free.push(id),
+            }
+        }
+        Ok(Self { items, free, table, hasher })
     }
 }
 
@@ -77,7 +101,7 @@ where
     }
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Heap {
     texts: Interner<str>,
     /// A record is a list that starts with its class.
@@ -85,6 +109,7 @@ pub struct Heap {
     /// The texts below this number are the program's constants.
     pinned: usize,
     /// What was made since the last commit, oldest first.
+    #[serde(skip)]
     young: Vec<Value>,
     /// The size of all that is stored, in about words.
     weight: usize,
@@ -173,6 +198,11 @@ impl Heap {
     pub fn pin(&mut self) {
         self.pinned = self.texts.items.len();
         self.young = Vec::new();
+    }
+
+    /// The program's constants.
+    pub fn pinned_texts(&self) -> &[Option<Arc<str>>] {
+        &self.texts.items[..self.pinned]
     }
 
     pub fn young_count(&self) -> usize {

@@ -6,6 +6,7 @@ use crate::error::{Error, Interruption};
 use crate::executor::Machine;
 use crate::explain::{Actor, Moment};
 use crate::knowledge::Knowledge;
+use crate::recording::Move;
 use crate::value::Value;
 use compact_str::CompactString;
 use opportune_lang::diagnostic::nearest;
@@ -67,19 +68,15 @@ impl Feed for NoInput {
 impl Agent {
     /// Adds an object or emits an event, in a commit of its own.
     pub fn submit(&mut self, record: Record) -> Result<(), Error> {
-        let knowledge = self.m.knowledge.clone();
-        self.perception.settled = false;
-        self.act_as(|_| Actor::Fact);
-        self.take(&knowledge, record, false)?;
-        self.collect_if_due(&knowledge);
-        Ok(())
+        self.make(&self.m.knowledge.clone(), &Move::Fact(record.class, record.fields.into()))
     }
 
-    /// Takes the record that the feed has announced.
-    #[inline]
-    pub(crate) fn take_next(&mut self, k: &Knowledge, feed: &mut dyn Feed) -> Result<(), Error> {
-        let is_filtered = self.filter.is_some() && feed.is_timed();
-        self.take_input(k, feed.take(self.moment()), is_filtered)
+    pub(crate) fn take_fact(&mut self, k: &Knowledge, record: Record) -> Result<(), Error> {
+        self.perception.settled = false;
+        self.act_as(|_| Actor::Fact);
+        self.take(k, record, false)?;
+        self.collect_if_due(k);
+        Ok(())
     }
 
     #[inline]

@@ -3,13 +3,14 @@
 use crate::agent::Agent;
 use crate::dependency::{Subscription, Ticket, Watcher};
 use crate::error::Fallible;
-use crate::executor::{Lifetime, Machine};
+use crate::executor::{Lifetime, Machine, Until};
 use crate::explain::Actor;
 use crate::knowledge::Knowledge;
 use crate::reload::Mover;
 use crate::timers::{Timer, TimerKey, deadline};
 use crate::value::{Object, Value};
 use foldhash::HashMap;
+use opportune_lang::Span;
 use opportune_lang::ir::{Expr, ExprKind, Node};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -21,7 +22,46 @@ pub struct Lifetimes {
     untested: BTreeSet<(u64, Object)>,
 }
 
+/// In a snapshot: an object, its timer, and its `until` by place and by words, with the variables.
+pub type SavedLifetime = (Object, Option<TimerKey>, Option<((Option<Span>, String), Box<[Value]>)>);
+
+fn untils_of(k: &Knowledge) -> Vec<Arc<Until>> {
+    let mut untils = Vec::new();
+    k.program.walk(&mut |node| {
+        if let Node::Expr(Expr { kind: ExprKind::Add(add), .. }) = node {
+            untils.extend(add.until.as_ref().map(|until| Arc::new(k.compiler().until(until))));
+        }
+    });
+    untils
+}
+
 impl Lifetimes {
+    pub fn saved(&self) -> Vec<SavedLifetime> {
+        let each = self.limited.iter().map(|(object, (lifetime, timer, _))| {
+            (
+                *object,
+                *timer,
+                lifetime.until.as_ref().map(|(until, frame)| ((until.span, until.print.clone()), frame.clone())),
+            )
+        });
+        each.collect()
+    }
+
+    /// `None` if the program lacks one of the conditions.
+    pub fn restored(k: &Knowledge, saved: Vec<SavedLifetime>) -> Option<Self> {
+        let untils = if saved.iter().any(|(.., until)| until.is_some()) { untils_of(k) } else { Vec::new() };
+        let untils: HashMap<_, _> =
+            untils.into_iter().map(|until| ((until.span, until.print.clone()), until)).collect();
+        let each = saved.into_iter().map(|(object, timer, until)| {
+            let until = match until {
+                Some((name, frame)) => Some((untils.get(&name)?.clone(), frame)),
+                None => None,
+            };
+            Some((object, (Lifetime { object, lasting: None, until }, timer, Ticket::default())))
+        });
+        Some(Self { limited: each.collect::<Option<_>>()?, untested: BTreeSet::new() })
+    }
+
     pub fn begin(&mut self, m: &mut Machine, lifetime: Lifetime) {
         let object = lifetime.object;
         self.end(m, object);
@@ -63,17 +103,7 @@ impl Lifetimes {
 
     /// The same lifetimes, for a new program that has the same `until` conditions.
     pub fn moved(&self, k: &Knowledge, mover: &mut Mover) -> Result<Self, String> {
-        let mut untils = HashMap::default();
-        k.program.walk(&mut |node| {
-            if let Node::Expr(Expr { kind: ExprKind::Add(add), .. }) = node {
-                untils.extend(
-                    add.until
-                        .as_ref()
-                        .map(|until| k.compiler().until(until))
-                        .map(|until| (until.print.clone(), Arc::new(until))),
-                );
-            }
-        });
+        let untils: HashMap<_, _> = untils_of(k).into_iter().map(|until| (until.print.clone(), until)).collect();
         let mut moved = Self::default();
         for (old, (lifetime, timer, ticket)) in &self.limited {
             let Some(object) = mover.required(*old) else { continue };

@@ -84,7 +84,9 @@ impl Session {
         self.agent.ask(self.view, |agent| agent.attempt(question)).unwrap_or_else(|| self.gone(span))
     }
 
+    /// A run that is changed leaves the course that was recorded.
     fn change(&mut self, span: Span, run: impl FnOnce(&mut Agent, &Knowledge) -> Fallible<()>) -> Result<(), Error> {
+        self.agent.recording = None;
         self.agent.change(self.view, run).unwrap_or_else(|| self.gone(span))
     }
 

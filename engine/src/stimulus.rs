@@ -5,10 +5,12 @@ use crate::datum::Datum;
 use crate::error::Error;
 use crate::input::{NoInput, Record};
 use crate::knowledge::Knowledge;
+use crate::recording::Move;
 use opportune_lang::ir::{ClassId, Micros};
+use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Stimulus<'a> {
     /// The clock moves on to this time, and the timers on the way fire at their own times. It never moves back.
     Clock(Micros),
@@ -28,11 +30,14 @@ impl<'a> From<Record<'a>> for Stimulus<'a> {
 
 impl Agent {
     pub fn receive(&mut self, stimulus: &Stimulus) -> Result<(), Error> {
-        let k = self.m.knowledge.clone();
+        self.make(&self.m.knowledge.clone(), &Move::Sense(Cow::Borrowed(stimulus)))
+    }
+
+    pub(crate) fn sense(&mut self, k: &Knowledge, stimulus: &Stimulus) -> Result<(), Error> {
         match stimulus {
-            Stimulus::Clock(time) => return self.pass_time(&k, *time),
+            Stimulus::Clock(time) => return self.pass_time(k, *time),
             Stimulus::Record { class, fields } => {
-                self.take_input(&k, Record { class: *class, fields }, self.filter.is_some())?
+                self.take_input(k, Record { class: *class, fields }, self.filter.is_some())?
             }
             Stimulus::Calendar(calendar) => self.set_calendar(calendar.clone()),
             Stimulus::Answer { call, result } => {
@@ -45,12 +50,12 @@ impl Agent {
             }
         }
         self.perception.settled = false;
-        self.collect_if_due(&k);
+        self.collect_if_due(k);
         Ok(())
     }
 
     fn pass_time(&mut self, k: &Knowledge, time: Micros) -> Result<(), Error> {
-        while self.m.now < time && self.settle(k, &mut NoInput)? && !self.halted {
+        while self.m.now < time && self.settle_live(k, &mut NoInput)? && !self.halted {
             let stop = self.next_timer().map_or(time, |next| next.min(time));
             self.move_clock(k, stop).map_err(|error| self.error(*error))?;
         }

@@ -4,9 +4,10 @@ use crate::agenda::RowKey;
 use crate::control_plan::NodeKey;
 use crate::value::Object;
 use opportune_lang::ir::Micros;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub enum Timer {
     /// A possible action's `expires`.
     Expiry(RowKey),
@@ -27,13 +28,13 @@ pub enum Timer {
     Free,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TimerKey {
     pub time: Micros,
     order: u64,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Timers {
     pending: BTreeMap<TimerKey, Timer>,
     set: u64,

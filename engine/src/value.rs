@@ -1,10 +1,12 @@
 //! Values. Each has one form, so two are equal exactly if their bits are.
 
 use opportune_lang::ir::{Literal, Micros};
+use serde::{Deserialize, Serialize};
+use serde_repr::{Deserialize_repr, Serialize_repr};
 use std::hash::{Hash, Hasher};
 
 /// Kinds that differ only in their lowest bit are equal to each other.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize_repr, Deserialize_repr)]
 #[repr(u8)]
 pub enum Kind {
     Int = 0,
@@ -22,14 +24,14 @@ pub enum Kind {
     Unset = 18,
 }
 
-#[derive(Debug, Clone, Copy, Eq)]
+#[derive(Debug, Clone, Copy, Eq, Serialize, Deserialize)]
 pub struct Value {
     pub kind: Kind,
     pub bits: u64,
 }
 
 /// An object or an event: the position of its first cell on the blackboard.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Object(pub u32);
 
 impl Value {

@@ -13,7 +13,7 @@ pub mod syntax;
 pub use check::{Analysis, Mention, Offer, Offers, Prompt, Question, Symbol, Variables};
 pub use diagnostic::{Diagnostic, Severity};
 pub use format::format;
-pub use load::{AGENTS, Loader};
+pub use load::{AGENTS, Archive, Loader};
 pub use source::{File, FileId, Sources, Span};
 
 /// What checking a program found.

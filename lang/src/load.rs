@@ -15,11 +15,62 @@ pub trait Loader {
 
     /// The names and texts of the modules under `std/`.
     fn standard(&self) -> &[(&str, &str)];
+
+    fn module(&mut self, name: &str) -> Option<File> {
+        let (_, text) = self.standard().iter().find(|(known, _)| *known == name)?;
+        Some(File { name: format!("std/{name}"), text: (*text).into() })
+    }
+}
+
+/// All the text of a sound program, standard modules included, from which it can be checked again anywhere.
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub struct Archive {
+    /// The main file, and then what each `use` gave. A file that came before has no text.
+    files: std::collections::VecDeque<File>,
+}
+
+impl Archive {
+    pub fn new(sources: &Sources) -> Self {
+        let mut seen = foldhash::HashSet::default();
+        let files = [sources.file(Sources::MAIN)].into_iter().chain(&*sources.used);
+        Self {
+            files: files
+                .map(
+                    |file| {
+                        if seen.insert(&file.name) { file.clone() } else { File { text: "".into(), ..file.clone() } }
+                    },
+                )
+                .collect(),
+        }
+    }
+
+    /// Whether the two are the same program, wherever their files were.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.files.iter().map(|file| &file.text).eq(other.files.iter().map(|file| &file.text))
+    }
+
+    pub fn check(mut self) -> Option<crate::Checked> {
+        Some(crate::check(self.files.pop_front()?, &mut self))
+    }
+}
+
+impl Loader for Archive {
+    fn file(&mut self, _: &str, path: &str) -> Result<File, String> {
+        self.files.pop_front().ok_or_else(|| format!("`{path}` was not stored"))
+    }
+
+    fn standard(&self) -> &[(&str, &str)] {
+        &[]
+    }
+
+    fn module(&mut self, _: &str) -> Option<File> {
+        self.files.pop_front()
+    }
 }
 
 pub fn load(main: File, loader: &mut dyn Loader) -> (Sources, Vec<Declaration>, Vec<Diagnostic>) {
     let (mut sources, mut row, mut diagnostics) = (Sources::default(), Vec::new(), Vec::new());
-    let mut names = foldhash::HashSet::default();
+    let (mut names, mut used) = (foldhash::HashSet::default(), Vec::new());
     let (mut next, mut open) = (Some(main), Vec::new());
     loop {
         if let Some(file) = next.take().filter(|file| names.insert(file.name.clone())) {
@@ -31,11 +82,13 @@ pub fn load(main: File, loader: &mut dyn Loader) -> (Sources, Vec<Declaration>, 
                 next = Some(File { name: AGENTS.0.into(), text: AGENTS.1.into() });
                 continue;
             }
+            sources.used = used.into();
             return (sources, row, diagnostics);
         };
         match declarations.next() {
             Some(Declaration { kind: DeclarationKind::Use(module), span, .. }) => {
                 next = find(&module, span, &sources, loader).map_err(|problem| diagnostics.push(*problem)).ok();
+                used.extend(next.clone());
             }
             Some(mut declaration) => {
                 let body = if let DeclarationKind::Concept(concept) = &mut declaration.kind {
@@ -58,8 +111,8 @@ fn find(module: &Module, span: Span, sources: &Sources, loader: &mut dyn Loader)
             Err(problem(format!("`use` loads only `.dsl` files, and `{path}` is not one")))
         }
         Module::File(path) => loader.file(&sources.file(span.file).name, path).map_err(problem),
-        Module::Standard(name) => match loader.standard().iter().find(|(known, _)| known == name) {
-            Some((_, text)) => Ok(File { name: format!("std/{name}"), text: (*text).into() }),
+        Module::Standard(name) => match loader.module(name) {
+            Some(file) => Ok(file),
             None => {
                 let known = loader.standard().iter().map(|(known, _)| format!("std/{known}"));
                 let mut error = problem(format!("there is no module `std/{name}`"));

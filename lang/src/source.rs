@@ -1,14 +1,15 @@
 //! Source files and places in them.
 
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::Arc;
 
 /// A file's position in [`Sources`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FileId(pub u32);
 
 /// A range of bytes in one file.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Span {
     pub file: FileId,
     pub start: u32,
@@ -35,7 +36,7 @@ impl Span {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct File {
     /// The name that messages show, and that `use` paths are relative to.
     pub name: String,
@@ -53,6 +54,8 @@ impl File {
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
     files: Arc<boxcar::Vec<File>>,
+    /// What each `use` gave, in the order of loading.
+    pub(crate) used: Arc<[File]>,
 }
 
 impl Sources {

@@ -7,6 +7,7 @@ mod docs;
 mod format;
 mod harness;
 mod input;
+mod journal;
 mod limits;
 mod live;
 mod lsp;

@@ -8,6 +8,7 @@ mod coverage;
 mod engine;
 mod generate;
 mod interpret;
+mod journal;
 mod model;
 mod print;
 mod repl;

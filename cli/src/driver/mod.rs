@@ -37,11 +37,16 @@ pub enum Step {
 }
 
 /// The one way in for stimuli.
-pub struct Senses;
+#[derive(Default)]
+pub struct Senses {
+    /// Set by each answer to a call.
+    pub has_answered: bool,
+}
 
 impl Senses {
     #[inline]
     pub fn give(&mut self, agent: &mut Agent, stimulus: &Stimulus) -> Result<(), Error> {
+        self.has_answered |= matches!(stimulus, Stimulus::Answer { .. });
         agent.receive(stimulus)
     }
 }
@@ -95,7 +100,7 @@ impl Driver {
         input.iter().filter(|_| mode.is_realtime).for_each(Stream::allow_backlog);
         Self {
             input,
-            senses: Senses,
+            senses: Senses::default(),
             dated_fields: Vec::new(),
             late_records: 0,
             tools,
@@ -109,9 +114,11 @@ impl Driver {
         }
     }
 
-    /// Makes this moment 0s.
-    pub fn start_clock(&mut self) {
+    /// Makes this moment read `time`.
+    pub fn start_clock(&mut self, time: Micros) {
         self.pace = Pace::new(self.mode.is_realtime);
+        self.pace.epoch =
+            self.pace.epoch.checked_sub(Duration::from_micros(time.unsigned_abs())).unwrap_or(self.pace.epoch);
     }
 
     pub fn set_calendar(&mut self, agent: &mut Agent, calendar: Calendar) -> Result<(), Error> {

@@ -9,6 +9,7 @@ mod json;
 mod live;
 mod map;
 mod origin;
+mod position;
 mod reader;
 mod schema;
 mod source;
@@ -17,6 +18,7 @@ mod table;
 pub use conventions::Spelling;
 pub use live::Arrival;
 pub use origin::Origin;
+pub use position::{Pipes, Positions};
 
 use crate::Stop;
 use clock::Scale;
@@ -65,6 +67,8 @@ pub struct Stream {
     timed: bool,
     /// The source of the earliest first record, its kind of time, and the moment that is 0s.
     start: Option<(usize, Scale, Micros)>,
+    /// In a resumed run: the moment that was 0s.
+    zero: Option<Micros>,
     /// Why the times of two sources cannot be compared.
     clash: Option<String>,
     /// The source and the line of the record taken last.
@@ -90,6 +94,7 @@ impl Stream {
             leads: false,
             timed: spelling.time_field.is_some(),
             start: None,
+            zero: None,
             clash: None,
             taken: None,
             keep_going,
@@ -163,7 +168,7 @@ impl Stream {
         let Some(new) = self.sources.iter().position(is_new) else { return false };
         let source = &self.sources[earliest];
         if let (None, Some(scale), Some(Upcoming::At(moment))) = (self.start, source.batch.scale, source.ready()) {
-            let zero = if scale == Scale::Seconds { 0 } else { moment - time };
+            let zero = self.zero.unwrap_or(if scale == Scale::Seconds { 0 } else { moment - time });
             let own = if let Scale::Zoned(offset) = scale { Some(TimeZone::fixed(offset)) } else { None };
             let calendar = Calendar { zero, zone: self.zone.take().or(own), fields: Vec::new() };
             (self.start, self.calendar) =

@@ -25,10 +25,12 @@ pub struct Source {
     /// Its times are on the run's clock.
     pub is_aligned: bool,
     pub inlet: Inlet,
+    /// Kept for a journal.
+    pub(super) bookmark: Option<super::position::Bookmark>,
     /// The next record of the batch.
-    next: usize,
+    pub(super) next: usize,
     /// The moment that is 0s on the run's clock.
-    zero: Micros,
+    pub(super) zero: Micros,
 }
 
 impl Source {
@@ -71,7 +73,17 @@ impl Source {
             std::thread::Builder::new().spawn(read).map_err(unreadable)?;
         }
         let is_file = size.is_some();
-        Ok(Self { name, batch: Batch::default(), skipped: 0, is_file, is_aligned: false, inlet, next: 0, zero: 0 })
+        Ok(Self {
+            name,
+            batch: Batch::default(),
+            skipped: 0,
+            is_file,
+            is_aligned: false,
+            inlet,
+            bookmark: None,
+            next: 0,
+            zero: 0,
+        })
     }
 
     #[inline]
@@ -136,9 +148,10 @@ impl Source {
         }
     }
 
-    fn accept(&mut self, batch: Batch) {
+    fn accept(&mut self, mut batch: Batch) {
+        let skipped = self.bookmark(&mut batch);
         batch.warnings.iter().for_each(|(line, warning)| console::warning(&format!("{}:{line}: {warning}", self.name)));
-        (self.batch, self.next) = (batch, 0);
+        (self.batch, self.next) = (batch, skipped);
         if self.zero != 0 {
             self.count_from(self.zero);
         }

@@ -4,6 +4,7 @@ mod checks;
 
 use crate::driver::{Driver, Mode, Step};
 use crate::input::{self, Arrival, Stream};
+use crate::journal::{Journal, Status};
 use crate::options::{InputOptions, RunOptions};
 use crate::output::Output;
 use crate::report::Report;
@@ -30,6 +31,7 @@ struct Run<'a> {
     agent: Agent,
     driver: Driver,
     output: Output,
+    journal: Option<Journal>,
     report: Option<Report>,
     interrupt: Interrupt,
     began: Instant,
@@ -42,19 +44,29 @@ struct Run<'a> {
 pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
     let knowledge = project::compile(&options.file)?;
     checks::refuse_misfits(options, &knowledge)?;
-    let tools = Pool::new(&options.tools, &knowledge.program).map_err(Stop::Problem)?;
+    let mut tools = Pool::new(&options.tools, &knowledge.program).map_err(Stop::Problem)?;
+    let mut journal = Journal::open(options)?;
+    let past_output = journal.as_ref().and_then(Journal::past_output);
     let InputOptions { facts, input, spelling } = &options.inputs;
-    let input =
+    let mut input =
         (!input.is_empty()).then(|| Stream::open(input, &knowledge, spelling, options.keep_going)).transpose()?;
+    let facts = if past_output.is_some() { &[] } else { &facts[..] };
     let mut facts = Stream::open(facts, &knowledge, &options.inputs.spelling_of_facts(), options.keep_going)?;
     if options.inputs.origins().next().is_none() {
         summary::warn_of_unfed(&knowledge);
     }
+    let mut output = Output::new(options.trace, options.trace_json.as_deref(), options.output.as_deref(), past_output)?;
+    if let Some(journal) = &journal {
+        tools.name_run(&journal.began().to_string());
+        input.iter_mut().for_each(|input| input.keep_positions(options.pipes));
+    }
+    let agent = agent_for(options, &knowledge, journal.as_mut(), input.as_mut(), &mut output)?;
     let mode = Mode { is_realtime: options.realtime, is_filtered: options.buffer.is_some() };
     let mut run = Run {
         options,
-        agent: new_agent(options, &knowledge)?,
-        output: Output::new(options.trace, options.trace_json.as_deref(), options.output.as_deref())?,
+        agent,
+        output,
+        journal,
         report: options
             .report
             .as_ref()
@@ -69,18 +81,18 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
         shows_progress: !options.trace && !options.realtime && std::io::stderr().is_terminal(),
     };
     run.driver.dated_fields = options.dates.clone();
-    let ending = run.date().and_then(|()| run.load(&mut facts)).and_then(|()| run.start()).and_then(|()| run.go());
+    let started = match past_output {
+        Some(_) => run.resume(),
+        None => run.date().and_then(|()| run.load(&mut facts)).and_then(|()| run.start()),
+    };
+    let ending = started.and_then(|()| run.go());
     run.hide_progress();
-    let ended = ending.and_then(|ending| {
-        let waiting = run.agent.finish();
-        Ok((ending, run.deliver(waiting, None)?))
-    });
+    let ended = ending.and_then(|ending| Ok((ending, run.finish(ending)?)));
     if let Some(report) = run.report.take() {
         report
             .finish(&run.agent, ended.as_ref().map_or("an error stopped it", |(ending, _)| summary::cause(*ending)))?;
     }
     let (ending, waiting) = ended?;
-    run.output.flush()?;
     let Run { agent, driver, .. } = run;
     summary::summarise(&agent, ending, &waiting, driver.late_records);
     summary::count_skipped(facts.skipped().chain(driver.input.iter().flat_map(Stream::skipped)));
@@ -96,10 +108,26 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
     Ok(ExitCode::from(status))
 }
 
-fn new_agent(options: &RunOptions, knowledge: &Arc<Knowledge>) -> Result<Agent, Stop> {
+/// The agent that the journal holds, or else a new one.
+fn agent_for(
+    options: &RunOptions,
+    knowledge: &Arc<Knowledge>,
+    mut journal: Option<&mut Journal>,
+    input: Option<&mut Stream>,
+    output: &mut Output,
+) -> Result<Agent, Stop> {
     let engine = options.engine.options(options.trace || options.trace_json.is_some() || options.report.is_some());
     let engine = Options { answers_calls: true, keep_going: options.keep_going, buffer: options.buffer, ..engine };
-    let mut agent = Agent::new(knowledge.clone(), engine).map_err(|error| report(&error, knowledge, None))?;
+    let mut agent =
+        match journal.as_mut().map_or(Ok(None), |journal| journal.resume(knowledge, engine, input, output))? {
+            Some(resumed) => resumed,
+            None => {
+                let mut agent =
+                    Agent::new(knowledge.clone(), engine).map_err(|error| report(&error, knowledge, None))?;
+                journal.into_iter().for_each(|journal| journal.prepare(&mut agent));
+                agent
+            }
+        };
     if let Some(budget) = options.budget {
         let began = Instant::now();
         agent.set_budget(Duration::from_micros(budget.unsigned_abs()), Arc::new(move || began.elapsed()));
@@ -157,35 +185,83 @@ impl Run<'_> {
     }
 
     fn start(&mut self) -> Result<(), Stop> {
-        self.driver.start_clock();
+        self.driver.start_clock(0);
         if self.options.realtime && self.agent.calendar().is_none() {
             let zone = self.options.inputs.spelling.time_zone.clone().or(Some(TimeZone::UTC));
             let today = Calendar { zero: jiff::Timestamp::now().as_microsecond(), zone, fields: Vec::new() };
             let dated = self.driver.set_calendar(&mut self.agent, today);
             self.deliver(dated, None)?;
         }
-        let started = if self.interrupt.is_raised() { Ok(()) } else { self.agent.start() };
-        self.deliver(started, None)
+        if self.interrupt.is_raised() {
+            return Ok(());
+        }
+        let started = self.agent.start();
+        self.deliver(started, None)?;
+        self.journal.as_mut().map_or(Ok(()), |journal| journal.begin(&mut self.agent))
+    }
+
+    /// In real time, the clock has gone on while the process was down, unless the records set the pace.
+    fn resume(&mut self) -> Result<(), Stop> {
+        let is_wall = self.options.realtime && self.options.inputs.spelling.time_field.is_none();
+        let began = self.agent.calendar().filter(|_| is_wall).map(|calendar| calendar.zero);
+        self.driver.start_clock(
+            began.map_or(0, |began| jiff::Timestamp::now().as_microsecond() - began).max(self.agent.now()),
+        );
+        self.deliver(Ok(()), None)
+    }
+
+    /// Stops the plans, and gives what they were waiting for. A journalled run that was cut short keeps them.
+    fn finish(&mut self, ending: Option<Ending>) -> Result<Vec<String>, Stop> {
+        if let Some(folder) = self.options.journal.as_ref().filter(|_| matches!(ending, None | Some(Ending::Cycles))) {
+            self.flush(Status::Going)?;
+            console::note(&format!(
+                "the run is kept in `{}`, and goes on from there when it is run again",
+                folder.display()
+            ));
+            return Ok(Vec::new());
+        }
+        self.flush(Status::Ended)?;
+        let waiting = self.agent.finish();
+        let waiting = self.deliver(waiting, None)?;
+        self.flush(Status::Ended)?;
+        if self.journal.is_some() {
+            self.output.sync_events()?;
+        }
+        Ok(waiting)
+    }
+
+    fn flush(&mut self, status: Status) -> Result<(), Stop> {
+        match &mut self.journal {
+            Some(journal) => journal.commit(&mut self.agent, self.driver.input.as_ref(), &mut self.output, status),
+            None => self.output.flush(),
+        }
     }
 
     /// Runs to the end; gives `None` if Ctrl-C came first.
     fn go(&mut self) -> Result<Option<Ending>, Stop> {
         let horizon = Horizon { until: self.options.until, cycles: self.options.max_cycles, ..Horizon::default() };
+        if self.journal.as_ref().is_some_and(Journal::has_ended) {
+            return Ok(Some(Ending::Idle));
+        }
         while !self.interrupt.is_raised() {
             let step = self.driver.step(&mut self.agent, horizon);
             match self.deliver(step, None)? {
                 Step::Going => self.beat()?,
                 Step::Idle(patience) => self.sleep(patience)?,
                 Step::Ended(ending) => return Ok(Some(ending)),
-                Step::Broken(stop) => return self.output.flush().and(Err(stop)),
+                Step::Broken(stop) => return self.flush(Status::Going).and(Err(stop)),
             }
         }
         let woken = self.driver.wake(&mut self.agent);
         self.deliver(woken, None).map(|()| None)
     }
 
-    fn sleep(&mut self, patience: Option<Duration>) -> Result<(), Stop> {
-        self.output.flush()?;
+    fn sleep(&mut self, mut patience: Option<Duration>) -> Result<(), Stop> {
+        match self.journal.as_ref().and_then(|journal| journal.patience(&self.agent, true)) {
+            // The reader of a file is seldom behind for long, and each commit waits for the disk.
+            Some(left) => patience = Some(patience.map_or(left, |patience| patience.min(left))),
+            None => self.flush(Status::Going)?,
+        }
         let asleep = Instant::now();
         self.interrupt.sleep(patience);
         // Whoever types the records must not see it.
@@ -208,18 +284,30 @@ impl Run<'_> {
             for entry in self.agent.entries() {
                 self.report.iter_mut().for_each(|report| report.add(&entry));
                 self.driver.note(&entry);
-                self.output.write(&entry)?;
+                match &mut self.journal {
+                    Some(journal) => journal.hold(entry),
+                    None => self.output.write(&entry)?,
+                }
             }
             self.report.iter().for_each(|report| report.steer(&mut self.agent));
         }
         result.or_else(|error| {
             self.hide_progress();
-            self.output.flush()?;
+            if matches!(error, Error::Input(_)) {
+                self.driver.input.iter_mut().for_each(Stream::give_back);
+            }
+            self.flush(if matches!(error, Error::Run(_)) { Status::Failed } else { Status::Going })?;
             Err(report(&error, self.agent.knowledge(), facts.or(self.driver.input.as_ref())))
         })
     }
 
     fn beat(&mut self) -> Result<(), Stop> {
+        if let Some(journal) = &mut self.journal {
+            journal.is_urgent |= std::mem::take(&mut self.driver.senses.has_answered);
+            if journal.patience(&self.agent, false).is_none() {
+                self.flush(Status::Going)?;
+            }
+        }
         if self.options.realtime {
             if self.output.has_unflushed() && self.last_flush.elapsed() >= GATHERING {
                 self.output.flush()?;

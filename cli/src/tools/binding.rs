@@ -26,6 +26,8 @@ pub struct Tool {
     pub is_server: bool,
     /// One of its actions has a result.
     pub has_result: bool,
+    /// What tells a journalled run from others.
+    pub run: Option<String>,
 }
 
 impl Tool {
@@ -36,7 +38,7 @@ impl Tool {
             return Err("the command is empty".into());
         }
         let actions = names.split(',').map(|name| name.trim().to_string()).collect();
-        Ok(Self { actions, words, is_server: false, has_result: false })
+        Ok(Self { actions, words, is_server: false, has_result: false, run: None })
     }
 
     /// For messages.

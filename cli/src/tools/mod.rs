@@ -76,6 +76,10 @@ impl Pool {
         })
     }
 
+    pub fn name_run(&mut self, name: &str) {
+        self.tools.iter_mut().for_each(|(tool, _)| tool.run = Some(name.into()));
+    }
+
     pub fn is_empty(&self) -> bool {
         self.tools.is_empty()
     }

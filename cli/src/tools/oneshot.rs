@@ -12,7 +12,7 @@ use std::process::Stdio;
 const ALWAYS_FITS: usize = 512;
 
 pub fn start(tool: &Tool, call: u64, mut arguments: String, mailbox: Mailbox) -> io::Result<Process> {
-    let mut watch = Watch::start(&tool.words, if tool.has_result { Stdio::piped() } else { Stdio::null() })?;
+    let mut watch = Watch::start(tool, Some(call), if tool.has_result { Stdio::piped() } else { Stdio::null() })?;
     let (process, name, stdin) = (watch.process, tool.name(), watch.stdin.take());
     arguments.push('\n');
     let fits = arguments.len() <= ALWAYS_FITS;

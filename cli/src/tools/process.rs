@@ -1,5 +1,6 @@
 //! A tool's process, with all that it starts. It leads a process group of its own, so that none outlives it.
 
+use super::binding::Tool;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 use std::collections::BTreeMap;
@@ -73,9 +74,13 @@ impl Process {
 }
 
 impl Watch {
-    pub fn start(words: &[String], stdout: Stdio) -> io::Result<Self> {
+    /// `call` is the one call that it is for, if it is not long-lived.
+    pub fn start(Tool { words, run, .. }: &Tool, call: Option<u64>, stdout: Stdio) -> io::Result<Self> {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped()).process_group(0);
+        command
+            .envs(run.iter().map(|run| ("OPPORTUNE_RUN", run)))
+            .envs(call.map(|call| ("OPPORTUNE_CALL", call.to_string())));
         let mut living = living();
         if living.is_closed {
             return Err(io::ErrorKind::Interrupted.into());

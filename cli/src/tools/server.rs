@@ -52,7 +52,7 @@ struct Reply {
 impl Server {
     /// Starts it for its first call.
     pub fn start(tool: &Tool, mailbox: Mailbox, call: u64, action: &str, arguments: &str) -> io::Result<Self> {
-        let mut watch = Watch::start(&tool.words, Stdio::piped())?;
+        let mut watch = Watch::start(tool, None, Stdio::piped())?;
         let (mut stdin, stdout) = watch.stdin.take().zip(watch.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let open = Mutex::new(Some(BTreeSet::new()));
         let state = Arc::new(State { name: tool.name(), open, unread: 0.into(), offence: OnceLock::new() });

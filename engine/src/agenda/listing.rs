@@ -39,6 +39,12 @@ impl Agenda {
         Some(self.rows[row].timing.as_ref()?.ripening?.time)
     }
 
+    /// What tells a row from the others of its lane, in this run and in any replay of it.
+    pub fn signature(&self, m: &Machine, k: &Knowledge, key: RowKey) -> Vec<u64> {
+        let row = &self.rows[key];
+        [row.stamp].into_iter().chain(k.sources[row.lane as usize].recheck.order_of(&row.frame, m)).collect()
+    }
+
     /// The rank of a pending row in a prepared lane, if it can run.
     pub fn rank_of(&self, k: &Knowledge, key: RowKey) -> Option<Rank> {
         let row = &self.rows[key];

@@ -19,6 +19,7 @@ use crate::value::{Object, Value};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use opportune_lang::ir::Micros;
+use serde::{Deserialize, Serialize};
 use slotmap::SlotMap;
 use smallvec::SmallVec;
 use std::collections::{BinaryHeap, VecDeque};
@@ -29,11 +30,12 @@ slotmap::new_key_type! {
 }
 
 /// A binding that has been found: BB1's knowledge source activation record.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Row {
     lane: u32,
     frame: Vec<Value>,
     /// With `when` alone: of its identity.
+    #[serde(skip)]
     hash: u64,
     stamp: u64,
     state: State,
@@ -41,22 +43,29 @@ struct Row {
     since: Micros,
     expired: bool,
     /// Its own part of its rating, if it was last found able to run.
+    #[serde(skip)]
     rating: Option<i64>,
     timing: Option<Box<Timing>>,
     /// Whatever could make it stop holding will wake it, under `ticket`.
+    #[serde(skip)]
     watched: bool,
+    #[serde(skip)]
     ticket: Ticket,
     /// The blackboard's version when it was last seen to hold.
+    #[serde(skip)]
     checked: u64,
     /// Heap entries with another revision are void.
+    #[serde(skip)]
     revision: u32,
     /// It is among its lane's `unrated`.
+    #[serde(skip)]
     queued: bool,
     /// While it is pending, its place among its lane's `pending`.
+    #[serde(skip)]
     position: u32,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum State {
     Pending,
     Spent,
@@ -67,14 +76,14 @@ enum State {
 }
 
 /// The timers of `after` and `expires`.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Timing {
     ripening: Option<TimerKey>,
     expiry: Option<TimerKey>,
 }
 
 /// An object that is new, or changed in a named field. It stands for the bindings in which it is the newest.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Seed {
     stamp: u64,
     object: Object,
@@ -85,7 +94,7 @@ struct Seed {
 }
 
 /// A change that may have made older bindings hold: a route, and the values of its links.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Revival {
     route: u32,
     values: SmallVec<[Value; 2]>,
@@ -101,7 +110,7 @@ struct Entry {
     revision: u32,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Lane {
     /// In order of stamp.
     seeds: VecDeque<Seed>,
@@ -109,22 +118,35 @@ struct Lane {
     /// Any binding may have come to hold.
     rescan: bool,
     /// Past this many seeds and revivals, the stale ones are dropped.
+    #[serde(skip)]
     backlog_limit: usize,
     /// With `when` alone: all rows, by identity.
+    #[serde(skip)]
     known: HashTable<RowKey>,
+    #[serde(skip)]
     pending: Vec<RowKey>,
+    #[serde(skip)]
     unrated: Vec<RowKey>,
+    #[serde(skip)]
     heap: BinaryHeap<Entry>,
+    #[serde(skip)]
     profile: Profile,
+    #[serde(skip)]
     gate_closed: bool,
     /// The last spent row that was checked had stopped holding, as the next probably has.
+    #[serde(skip)]
     lapses: bool,
     /// The focus epoch for which the gate and the profile were worked out; 0 once what they read has changed.
+    #[serde(skip)]
     epoch: u64,
+    #[serde(skip)]
     ticket: Ticket,
     /// Entries of the top heap with another revision are void.
+    #[serde(skip)]
     revision: u32,
+    #[serde(skip)]
     stirred: bool,
+    #[serde(skip)]
     occupied: bool,
 }
 
@@ -137,22 +159,30 @@ struct Tier {
     stirred: Vec<u32>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Agenda {
     rows: SlotMap<RowKey, Row>,
     lanes: Vec<Lane>,
+    #[serde(skip)]
     tiers: [Tier; 2],
     /// The lanes that may hold something, and the focus epoch that they were ranked for.
+    #[serde(skip)]
     occupied: Vec<u32>,
+    #[serde(skip)]
     epoch: u64,
     /// Rows that must be checked at the next change, and from then on be watched. Most are gone by then.
+    #[serde(skip)]
     unwatched: Vec<RowKey>,
     /// Timed lanes with bindings still to find in this commit.
+    #[serde(skip)]
     undrained: Vec<u32>,
+    #[serde(skip)]
     hasher: RandomState,
     /// Most rows go before the next comes, so one frame serves them all.
+    #[serde(skip)]
     spare_frame: Vec<Value>,
     /// Under `focus enablers`: the rows that have been rated since the plans last settled, each with its lane.
+    #[serde(skip)]
     pub rated: Option<Vec<(u32, RowKey)>>,
 }
 

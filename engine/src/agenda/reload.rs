@@ -1,4 +1,4 @@
-//! The agenda's part in a reload.
+//! The agenda's part in a reload, and in restoring a snapshot.
 
 use super::{Agenda, State};
 use crate::executor::Machine;
@@ -31,27 +31,37 @@ impl Agenda {
         self.rows[row].state = State::Running { renewed: true };
     }
 
-    /// The same rows under the same keys, for the new program. All else is found anew.
-    pub fn moved(&self, k: &Knowledge, mover: &mut Mover) -> Agenda {
-        let mut agenda = Agenda { rows: self.rows.clone(), ..Agenda::new(mover.new) };
-        for key in self.rows.keys() {
-            let row = &mut agenda.rows[key];
-            let source =
-                &k.sources[mover.mapping.lane(row.lane).expect("the rows of changed lanes are dropped") as usize];
-            (row.lane, row.frame) = (source.lane, mover.values(&row.frame));
-            (row.watched, row.checked, row.queued) = (false, 0, false);
-            let (hash, lane) =
-                (super::hash(&agenda.hasher, source, &row.frame), &mut agenda.lanes[source.lane as usize]);
-            (row.hash, row.position) = (hash, lane.pending.len() as u32);
-            let is_pending = row.state == State::Pending;
+    /// Fills lanes that know nothing of the rows, which are then checked and rated anew.
+    pub fn relist(&mut self, k: &Knowledge) {
+        for key in self.rows.keys().collect::<Vec<_>>() {
+            let row = &mut self.rows[key];
+            let (source, lane) = (&k.sources[row.lane as usize], &mut self.lanes[row.lane as usize]);
+            let (hash, is_pending) = (super::hash(&self.hasher, source, &row.frame), row.state == State::Pending);
+            (row.watched, row.checked, row.queued, row.hash, row.position) =
+                (false, 0, false, hash, lane.pending.len() as u32);
             if source.standing().is_some() {
-                lane.known.insert_unique(hash, key, |key| agenda.rows[*key].hash);
+                lane.known.insert_unique(hash, key, |key| self.rows[*key].hash);
             }
             if is_pending {
                 lane.pending.push(key);
-                agenda.requeue(source, key);
+                self.requeue(source, key);
             }
         }
+        for source in &k.sources {
+            if self.lanes[source.lane as usize].has_undiscovered() {
+                self.stir(source);
+            }
+        }
+    }
+
+    /// The same rows under the same keys, for the new program. All else is found anew.
+    pub fn moved(&self, k: &Knowledge, mover: &mut Mover) -> Agenda {
+        let mut agenda = Agenda { rows: self.rows.clone(), ..Agenda::new(mover.new) };
+        for row in agenda.rows.values_mut() {
+            row.lane = mover.mapping.lane(row.lane).expect("the rows of changed lanes are dropped");
+            row.frame = mover.values(&row.frame);
+        }
+        agenda.relist(k);
         k.sources
             .iter()
             .filter(|source| mover.new.has_lane(source.lane) && source.standing().is_some())

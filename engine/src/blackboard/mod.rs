@@ -37,6 +37,20 @@ impl Blackboard {
         Self { store: Store::default(), tables, indexes: Vec::new(), version: 1, empty: Bucket::default() }
     }
 
+    /// A blackboard with the live objects of a store that was saved.
+    pub fn with_store(program: &Program, store: Store) -> Self {
+        let objects =
+            std::iter::successors(store.following(None, program), |object| store.following(Some(*object), program));
+        let mut live: Vec<_> = objects
+            .filter(|object| store.is(*object, Flag::Live))
+            .map(|object| (store.serial(object), object))
+            .collect();
+        live.sort_unstable();
+        let mut board = Self { store, ..Self::new(program) };
+        live.into_iter().for_each(|(_, object)| board.list(program, object));
+        board
+    }
+
     #[inline]
     pub fn extent(&self, class: ClassId) -> &Bucket {
         self.tables[class.index()].as_ref().map_or(&self.empty, |table| &table.extent)

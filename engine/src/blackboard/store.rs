@@ -2,6 +2,7 @@
 
 use crate::value::{Kind, Object, Value};
 use opportune_lang::ir::{ClassId, FieldId, Program};
+use serde::{Deserialize, Serialize};
 
 pub const HEADER: u32 = 2;
 /// An index tells objects from buckets by the highest bit.
@@ -21,7 +22,7 @@ impl Place {
 }
 
 /// A value without its padding.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[repr(C, packed)]
 struct Cell {
     bits: u64,
@@ -42,7 +43,7 @@ pub enum Flag {
 }
 
 /// The first header cell holds the class and where the change stamps are; the second the serial and the flags.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Store {
     cells: Vec<Cell>,
     /// For an object that was ever changed: the stamp of each field's last change.

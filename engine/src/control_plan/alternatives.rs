@@ -10,6 +10,7 @@ use crate::timers::deadline;
 use crate::value::Value;
 use foldhash::HashMap;
 use opportune_lang::ir::{self, ActionKind, Conjunct, ConjunctKind, Head, Micros, Slot, Type};
+use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 
 /// A compiled `do` or `start`.
@@ -29,7 +30,7 @@ struct Candidate {
 /// A lane, and what tells one of its bindings from the others.
 pub type Identity = (u32, Vec<Value>);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Alternative {
     pub lane: u32,
     pub frame: Box<[Value]>,
@@ -46,7 +47,7 @@ pub struct Alternative {
 }
 
 /// When an alternative came to hold, and what follows from that.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Timing {
     since: Micros,
     ripe: Micros,

@@ -11,16 +11,19 @@ use crate::society::{AgentId, Card, Content};
 use crate::timers::{Timer, TimerKey, deadline};
 use crate::trace::Event;
 use opportune_lang::ir::{self, ActionId, Type};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Calls {
     /// The host answers them.
+    #[serde(skip)]
     pub hosted: bool,
     /// By number: the calls that the host has still to answer, each with its agent.
     pub out: BTreeMap<u64, (Option<AgentId>, NodeKey)>,
     made: u64,
+    #[serde(skip)]
     stubs: BTreeMap<ActionId, Arc<Stub>>,
 }
 
@@ -31,13 +34,13 @@ struct Stub {
 }
 
 /// A step that another is to carry out.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Awaiting {
     pub party: Party,
     pub outcome: Option<Outcome>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Party {
     /// With the request's number.
     Agent(Arc<Card>, u64),
@@ -100,8 +103,25 @@ impl Agent {
         let call = self.calls.made;
         let caller = self.id();
         self.calls.out.insert(call, (caller, key));
-        self.output(Event::Called { call, action: action.name.to_string(), arguments: self.m.parameters_json(id) });
+        self.output(self.called(k, call, key));
         Ok(Awaiting { party: Party::Host(call), outcome: None })
+    }
+
+    fn called(&self, k: &Knowledge, call: u64, key: NodeKey) -> Event {
+        let (action, frame) = (self.action_of(k, key), &self.plans.running(self.plans.nodes[key].plan).adoption.frame);
+        Event::Called {
+            call,
+            action: k.program[action].name.to_string(),
+            arguments: self.m.parameters_json(action, frame),
+        }
+    }
+
+    /// Records again the calls that are out, for a host that has not seen them made.
+    pub fn repeat_calls(&mut self) {
+        let k = self.m.knowledge.clone();
+        for (call, (caller, key)) in self.calls.out.clone() {
+            self.ask(caller, |agent| agent.output(agent.called(&k, call, key)));
+        }
     }
 
     pub(super) fn awaited_outcome(&self, key: NodeKey) -> Progress {

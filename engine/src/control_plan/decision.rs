@@ -10,6 +10,7 @@ use crate::scheduler::{Focus, Goal, Possible, Sentence};
 use crate::trace::Event;
 use crate::value::{Object, Value};
 use opportune_lang::ir::{ActionId, ClassId, Micros};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ const DECISION_FIELDS: [u32; 4] = [0, 1, WEIGHT, 3];
 const WEIGHT: u32 = 2;
 
 /// A plan that has been adopted.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Adoption {
     pub lane: u32,
     pub frame: Box<[Value]>,
@@ -28,7 +29,7 @@ pub struct Adoption {
     pub origin: Origin,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Origin {
     /// It has `when` alone, and this is its binding.
     Row(RowKey),

@@ -4,6 +4,13 @@ use super::request::Phase;
 use super::{ControlPlan, NodeKey};
 use crate::scheduler::Goal;
 
+impl crate::Agent {
+    /// Finds the unserved focuses of a restored agent, before any step reconsiders by ratings that lack them.
+    pub(crate) fn resume_pursuit(&mut self, k: &crate::Knowledge) -> crate::error::Fallible<()> {
+        if self.plans.enabling.is_empty() { Ok(()) } else { self.pursue_focuses(k).map(drop) }
+    }
+}
+
 impl ControlPlan {
     /// The greatest weight above 0 among the active `focus enablers` steps. Forgets those that have ended.
     pub fn enabling_weight(&mut self) -> Option<f64> {

@@ -10,17 +10,18 @@ use crate::knowledge::{Knowledge, Step, StepId, StepKind, WaitFor};
 use crate::matcher::Walk;
 use foldhash::HashMap;
 use opportune_lang::ir::ClassId;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 /// What the steps of one branch have taken.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Taken {
     stamps: BTreeSet<u64>,
     bookmarks: Vec<Bookmark>,
 }
 
 /// A step needs no event up to `stamp`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Bookmark {
     step: StepId,
     stamp: u64,

@@ -8,13 +8,16 @@ use crate::error::Fallible;
 use crate::executor::{Machine, Operand};
 use crate::knowledge::{Guards, Knowledge, StepKind};
 use crate::timers::{Timer, TimerKey, deadline};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Guarding {
     lasting: Option<TimerKey>,
     within: Option<TimerKey>,
     /// What the conditions say, until something that they read changes.
+    #[serde(skip)]
     verdict: Option<Verdict>,
+    #[serde(skip)]
     pub ticket: Ticket,
     pub suspended: bool,
 }

@@ -28,6 +28,7 @@ use crate::timers::TimerKey;
 use crate::value::{Object, Value};
 use foldhash::HashMap;
 use request::Request;
+use serde::{Deserialize, Serialize};
 use slotmap::SlotMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -37,7 +38,7 @@ slotmap::new_key_type! {
 }
 
 /// An active step.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Node {
     step: StepId,
     parent: Option<NodeKey>,
@@ -55,6 +56,7 @@ struct Node {
     horizon: u64,
     guarding: Option<Box<guards::Guarding>>,
     /// Of what the step itself waits for.
+    #[serde(skip)]
     ticket: Ticket,
     /// If it is a plan's root or a branch, and has taken events.
     taken: Option<Box<events::Taken>>,
@@ -64,7 +66,7 @@ struct Node {
     running: Option<Box<Running>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 enum State {
     Unstarted,
     /// A focus with `until done` that has not started. The guard needs its sentence already.
@@ -91,7 +93,7 @@ enum State {
     Expecting(AgentId),
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Branches {
     running: BTreeMap<usize, NodeKey>,
     dirty: BTreeSet<usize>,
@@ -100,7 +102,7 @@ struct Branches {
     taken: events::Taken,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Focusing {
     goal: Arc<Goal>,
     decision: Object,
@@ -108,10 +110,11 @@ struct Focusing {
     /// How many more fitting actions must be over.
     remaining: Option<i64>,
     /// For `until done`: what was last seen to fit.
+    #[serde(skip)]
     witness: Option<Possible>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Running {
     adoption: Adoption,
     /// The number of its root plan; they count up in order of adoption.
@@ -124,7 +127,7 @@ struct Running {
     counted: Vec<NodeKey>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Outcome {
     Succeeded,
     /// A `return`, on its way up to the plan.
@@ -134,7 +137,7 @@ pub enum Outcome {
     Stopped,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct ControlPlan {
     nodes: SlotMap<NodeKey, Node>,
     roots: BTreeMap<u64, NodeKey>,
@@ -153,15 +156,19 @@ pub struct ControlPlan {
     until_done: BTreeSet<NodeKey>,
     /// The `focus enablers` steps, and what has been worked out for them.
     enabling: BTreeSet<NodeKey>,
+    #[serde(skip)]
     pub pursuit: Option<Box<Pursuit>>,
     /// The `do` steps, and those whose alternatives must be ranked anew.
     requests: BTreeSet<NodeKey>,
+    #[serde(skip)]
     stale_requests: Vec<NodeKey>,
     /// The `do` steps with `reconsider`, which a change of focus can make move.
     reconsidering: BTreeSet<NodeKey>,
     /// The focus epoch that the requests were ranked for.
+    #[serde(skip)]
     epoch: u64,
     /// The first alternatives that can run: the others, then the `immediate` ones.
+    #[serde(skip)]
     offers: [BTreeSet<(Rank, NodeKey)>; 2],
 }
 

@@ -16,9 +16,10 @@ use crate::trace::{Rating, Term};
 use crate::value::Value;
 use foldhash::HashMap;
 use opportune_lang::ir::Micros;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Request {
     pub goal: Arc<Goal>,
     pub stamp: u64,
@@ -26,20 +27,24 @@ pub(super) struct Request {
     pub margin: Option<i64>,
     pub phase: Phase,
     /// The alternatives must be ranked anew.
+    #[serde(skip)]
     pub stale: bool,
     /// The first alternative; or while one runs under `reconsider`, a rival that beats it.
+    #[serde(skip)]
     pub first: Option<Alternative>,
     /// Its place among the offers, and whether it is `immediate`.
+    #[serde(skip)]
     pub offer: Option<(Rank, bool)>,
     pub timings: HashMap<Identity, Timing>,
     timer: Option<TimerKey>,
     /// The failed alternatives, each with its variables and whether it held at the last commit.
     pub failed: HashMap<Identity, (Box<[Value]>, bool)>,
+    #[serde(skip)]
     pub failure_ticket: Ticket,
     last_failure: Option<String>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Phase {
     Offering,
     /// An alternative was chosen, and its plan or its `takes` is not over.

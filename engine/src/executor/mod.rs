@@ -73,7 +73,7 @@ pub struct Machine {
     pub litter: usize,
     depth: u32,
     memo: call::Memo,
-    random: ChaCha8Rng,
+    pub random: ChaCha8Rng,
 }
 
 pub type Code = Box<dyn Fn(&mut Machine) -> Fallible<Value> + Send + Sync>;

@@ -108,11 +108,11 @@ impl Machine {
         json + "}"
     }
 
-    /// The parameters in the current frame, as a JSON object.
-    pub fn parameters_json(&self, action: ActionId) -> String {
+    /// The parameters at the start of `frame`, as a JSON object.
+    pub fn parameters_json(&self, action: ActionId, frame: &[Value]) -> String {
         let (mut json, parameters) = (String::new(), &self.knowledge.program[action].parameters);
-        joined(&mut json, ["{", ",", "}"], parameters.iter().zip(0..), |(parameter, slot), out| {
-            self.write_json_field(&parameter.name[1..], self.slot(slot), out)
+        joined(&mut json, ["{", ",", "}"], parameters.iter().zip(frame), |(parameter, value), out| {
+            self.write_json_field(&parameter.name[1..], *value, out)
         });
         json
     }

@@ -182,7 +182,12 @@ impl Compiler<'_> {
     pub fn until(&mut self, condition: &ir::Condition) -> Until {
         let slots = ir::Node::Condition(condition).slots();
         let print = format!("{} {slots:?}", condition.span().map(|span| self.files.words(span)).unwrap_or_default());
-        Until { query: self.query(condition), slots: slots.into_iter().max().map_or(0, |last| last + 1), print }
+        Until {
+            query: self.query(condition),
+            span: condition.span(),
+            slots: slots.into_iter().max().map_or(0, |last| last + 1),
+            print,
+        }
     }
 
     pub(super) fn add(&mut self, add: &ir::Add, span: Span) -> Operand {

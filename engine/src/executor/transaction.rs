@@ -44,6 +44,7 @@ pub struct Lifetime {
 pub struct Until {
     pub query: Query,
     pub slots: u32,
+    pub span: Option<Span>,
     /// Its words and slots, by which a reloaded program finds it again.
     pub print: String,
 }

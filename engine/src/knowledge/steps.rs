@@ -7,9 +7,10 @@ use crate::matcher::Query;
 use crate::scheduler::Sentence;
 use opportune_lang::Span;
 use opportune_lang::ir::{self, ClassId, ConjunctKind, Node, Policy, Slot, StatementKind};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StepId(pub u32);
 
 pub struct Step {

@@ -14,6 +14,7 @@ use crate::prefetch::Footprint;
 use crate::value::Value;
 use opportune_lang::Span;
 use opportune_lang::ir::{ClassId, Slot};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::cell::Cell;
 
@@ -129,7 +130,7 @@ pub struct Walk<'a> {
 }
 
 /// The matches of a condition as they were at one moment.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Matches {
     pub values: Vec<Value>,
     count: usize,

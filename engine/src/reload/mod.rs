@@ -45,7 +45,7 @@ impl Session {
     /// This session under another program, with notes on what could not stay as it was. Stubs do not go along.
     pub fn reloaded(&self, knowledge: Arc<Knowledge>) -> Result<(Session, Vec<String>), Refusal> {
         let mapping = Mapping::new(self.agent.knowledge(), &knowledge);
-        let (agent, notes) = self.agent.reloaded(knowledge, &mapping)?;
+        let (agent, notes) = self.agent.reloaded(knowledge, &mapping, false)?;
         let mut session = self.continued_by(agent);
         session.view = self.view.map(|id| mapping.agent(id));
         session.reserve(self.slots);
@@ -55,14 +55,18 @@ impl Session {
 }
 
 impl Agent {
-    fn reloaded(&self, knowledge: Arc<Knowledge>, mapping: &Mapping) -> Result<(Agent, Vec<String>), Refusal> {
+    /// This agent under another program, unless that would stop a plan or drop a possible action.
+ pub fn reloaded_whole(&self, knowledge: Arc<Knowledge>) -> Result<(Agent, Vec<String>), Refusal> { let mapping = Mapping::new(self.knowledge(), &knowledge); self.reloaded(knowledge, &mapping, true) }
+
+ fn reloaded(&self, knowledge: Arc<Knowledge>, mapping: &Mapping, keeps_all: bool) -> Result<(Agent, Vec<String>), Refusal> {
         let (mut old, before, k) = (self.clone(), &**self.knowledge(), &*knowledge);
         k.require_natives().map_err(|error| Refusal::New(self.error(*error)))?;
         self.refuse_regrouping(k, mapping).map_err(Refusal::Misfit)?;
         let stopped =
             old.attempt(|old, k| old.change_all(k, |agent| agent.let_go(k, mapping))).map_err(Refusal::Old)?;
         let mut notes = notes::by_agent(stopped.iter().map(|stopped| (stopped.name.as_deref(), &stopped.notes[..])));
-        notes.extend(notes::on_kept_values(before, k, mapping));
+        if let Some(loss) = notes.first().filter(|_| keeps_all) { return Err(Refusal::Misfit(format!("work under way would be lost ({loss})"))); }
+notes.extend(notes::on_kept_values(before, k, mapping));
 
         let mut society = old.society.take();
         let letters = old.attempt(|old, _| society.as_mut().map(|own| own.open_letters(&mut old.m)).transpose());
@@ -95,7 +99,7 @@ impl Agent {
     /// An agent's identity, and which bodies it runs, last for its life.
     fn refuse_regrouping(&self, new: &Knowledge, mapping: &Mapping) -> Result<(), String> {
         let (old, new) = (&self.knowledge().program, &new.program);
-        let refuse = |problem: String| Err(format!("{problem}; start the REPL again to run this program"));
+        let refuse = |problem: String| Err(format!("{problem}, so only a new run can have this program"));
         for (named, now) in old.objects.iter().zip(&mapping.objects).filter(|(named, _)| old[named.class].is_agent) {
             if now.is_none() {
                 return refuse(format!("the agent `{}` is no longer declared", named.name));

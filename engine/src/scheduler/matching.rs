@@ -5,10 +5,11 @@ use crate::executor::{Machine, Operand};
 use crate::knowledge::{Compiler, Knowledge};
 use crate::value::{Kind, Value};
 use opportune_lang::ir::{self, ActionId, ClassId, ModifierId, Program, Slot, Type};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 /// A sentence: compiled, with `T` for [`Operand`], or as a [`Goal`], with its values known.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Description<T> {
     pub action: ActionId,
     pub modifiers: Vec<Modifier<T>>,
@@ -19,7 +20,7 @@ pub struct Description<T> {
 pub type Sentence = Description<Operand>;
 pub type Goal = Description<Value>;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Phrase<T> {
     parameter: usize,
     modifiers: Vec<Modifier<T>>,
@@ -27,7 +28,7 @@ pub struct Phrase<T> {
     pub value: Option<T>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Modifier<T> {
     id: ModifierId,
     arguments: Vec<T>,

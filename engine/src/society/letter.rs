@@ -11,24 +11,25 @@ use crate::trace::Event;
 use crate::value::{Kind, Object, Value};
 use opportune_lang::Span;
 use opportune_lang::ir::{ClassId, Micros, ObjectId};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Letter {
     pub to: Address,
     pub after: Micros,
     pub content: Content,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Address {
     One(Arc<Card>),
     /// Each agent of the class but the sender.
     Class(ClassId),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Content {
     /// An event, with its cells.
     Message(ClassId, Arc<[Parcel]>),
@@ -55,7 +56,7 @@ pub enum Content {
 }
 
 /// What the society lends to the agent whose turn it is.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Post {
     pub outbox: Vec<Letter>,
     /// By declared agent: how many agents descend from it.
@@ -63,7 +64,7 @@ pub struct Post {
 }
 
 /// Why something that was sent had no effect.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Loss {
     /// Its agent no longer exists.
     Undelivered,

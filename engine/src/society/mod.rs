@@ -24,6 +24,7 @@ use crate::knowledge::Knowledge;
 use crate::value::Object;
 use foldhash::HashMap;
 use opportune_lang::ir::{ClassId, Micros};
+use serde::{Deserialize, Serialize};
 use slotmap::SlotMap;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -32,10 +33,11 @@ slotmap::new_key_type! {
     struct Seat;
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Member {
     card: Arc<Card>,
     /// `None` for the main agent, which holds the society and keeps its own timers.
+    #[serde(skip)]
     agent: Option<Box<Agent>>,
     maker: AgentId,
     /// Its place in the order of making.
@@ -49,7 +51,7 @@ struct Member {
 /// A letter with its sender.
 type Mail = (Arc<Card>, Letter);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Society {
     members: SlotMap<Seat, Member>,
     seats: HashMap<AgentId, Seat>,
@@ -70,6 +72,7 @@ pub(crate) struct Society {
     /// How many have a timer that keeps the run alive.
     timed: usize,
     /// The agent that a session looks at and, once it has ended, its last state.
+    #[serde(skip)]
     pub viewed: Option<(AgentId, Option<Box<Agent>>)>,
 }
 
@@ -265,8 +268,26 @@ impl Society {
         self.everyone().into_iter().try_for_each(|seat| self.visit(main, k, seat, |agent| agent.stop_plans(k, waiting)))
     }
 
+    /// All but the main agent, in an order that a snapshot keeps.
+    pub fn others(&self) -> impl Iterator<Item = &Agent> {
+        self.members.values().filter_map(|member| member.agent.as_deref())
+    }
+
+    pub fn others_mut(&mut self) -> impl Iterator<Item = (&Card, &mut Option<Box<Agent>>)> {
+        let main = self.main;
+        self.members
+            .iter_mut()
+            .filter(move |(seat, _)| *seat != main)
+            .map(|(_, member)| (&*member.card, &mut member.agent))
+    }
+
+    /// Whether no agent is waiting for its turn.
+    pub fn is_idle(&self) -> bool {
+        self.ready.is_empty()
+    }
+
     pub fn footprint(&self) -> usize {
-        self.members.values().flat_map(|member| &member.agent).map(|agent| agent.footprint()).sum()
+        self.others().map(Agent::footprint).sum()
     }
 }
 
@@ -278,6 +299,7 @@ impl Agent {
             std::mem::swap(&mut a.statistics, &mut b.statistics);
             std::mem::swap(&mut a.entries, &mut b.entries);
             std::mem::swap(&mut a.calls, &mut b.calls);
+            std::mem::swap(&mut a.recording, &mut b.recording);
             std::mem::swap(&mut a.m.post, &mut b.m.post);
             std::mem::swap(&mut a.m.budget, &mut b.m.budget);
             std::mem::swap(&mut a.m.calendar, &mut b.m.calendar);

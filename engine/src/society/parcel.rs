@@ -5,6 +5,7 @@ use crate::executor::{Deed, Machine};
 use crate::value::{Kind, Object, Value};
 use opportune_lang::Span;
 use opportune_lang::ir::{ClassId, ObjectId};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 use super::letter::{Address, Content, Letter};
@@ -14,7 +15,7 @@ pub const ID_CELL: u32 = 0;
 
 /// The declared agent that it is or descends from, and its number among that one's descendants. So agents that run
 /// apart can make others without agreeing on numbers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct AgentId(pub(crate) u64);
 
 const NUMBER_BITS: u32 = 40;
@@ -34,7 +35,7 @@ impl AgentId {
 }
 
 /// All that is public of an agent. It never changes.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Card {
     pub id: AgentId,
     pub class: ClassId,
@@ -44,7 +45,7 @@ pub struct Card {
 }
 
 /// A value that belongs to no agent's heap.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Parcel {
     /// It means the same in every agent, as a number or a shared object does.
     Plain(Value),

@@ -77,7 +77,7 @@ impl Machine {
 
 impl Agent {
     /// An agent of the main agent's society, with nothing on its blackboard yet.
-    pub(super) fn member(&self, card: &Card) -> Box<Self> {
+    pub(crate) fn member(&self, card: &Card) -> Box<Self> {
         let options = Options {
             limits: self.m.limits,
             keep_going: self.m.keep_going,

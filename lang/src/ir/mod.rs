@@ -21,7 +21,7 @@ use compact_str::CompactString;
 
 macro_rules! ids {
     ($($id:ident in $table:ident of $item:ty;)*) => {$(
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         pub struct $id(pub u32);
 
         impl $id {

@@ -4,8 +4,8 @@ use crate::value::{Kind, Value};
 use foldhash::HashSet;
 use foldhash::fast::{FixedState, RandomState};
 use hashbrown::HashTable;
-use std::hash::{BuildHasher, Hash, Hasher};
 use serde::{Deserialize, Serialize};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 #[derive(Debug)]

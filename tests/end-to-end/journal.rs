@@ -71,7 +71,7 @@ fn a_run_that_is_killed_at_200_random_moments_gives_the_unbroken_output() {
     }
     scratch.run(&line).prints("");
     assert!(scratch.read("out.jsonl") == expected && places.len() > 20, "{} places", places.len());
-    assert!(segments(&scratch).iter().map(Vec::len).sum::<usize>() < 300_000, "snapshots bound it");
+    assert!(segments(&scratch).len() <= 2 && !scratch.path().join(SEGMENT).exists(), "snapshots bound it");
 }
 
 #[test]

@@ -36,14 +36,15 @@ action rule-{id} {{
 """
 
 
-def time_ours(engine: list[str], name: str, data: Path, runs: int) -> tuple[float, float]:
+def time_ours(engine: list[str], name: str, data: Path, runs: int, journal: bool = False) -> tuple[float, float]:
     """Median seconds and peak MiB of the whole process, JSON decoding included."""
     generated = "".join(WIDE_ACTION.format(**rule) for rule in read_records(data / "rules.jsonl"))
     (data / "main.dsl").write_text((HERE / "programs" / f"{name}.dsl").read_text() + generated)
     command = [*engine, "run", "main.dsl", "--facts", "facts.jsonl"]
     if (data / "stream.jsonl").stat().st_size:
         command += ["--input", "stream.jsonl"]
-    results = [measure(command, name, data, data) for _ in range(runs)]
+    commands = [[*command, "--journal", f"journal-{run}"] if journal else command for run in range(runs)]
+    results = [measure(command, name, data, data) for command in commands]
     return statistics.median(r["wall_seconds"] for r in results), max(r["peak_rss_mib"] for r in results)
 
 

@@ -4,15 +4,13 @@
 from __future__ import annotations
 
 import argparse
-import shutil
 import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from compare import HERE, SIZES, time_peer
-from run import measure
+from compare import SIZES, time_ours, time_peer
 from workloads import generate
 
 STOCK = """
@@ -25,14 +23,8 @@ action reorder { when @item: item(stock: 0); effect { set @item.stock = 10 } }
 
 def monitor(engine: str, data: Path, runs: int) -> None:
     generate("monitor", SIZES["monitor"]["large"], 1, data)
-    plain = [engine, "run", str(HERE / "programs/monitor.dsl"), "--facts", "facts.jsonl", "--input", "stream.jsonl"]
-
-    def seconds(command: list[str]) -> float:
-        shutil.rmtree(data / "journal", ignore_errors=True)
-        return measure(command, "monitor", data, data)["wall_seconds"]
-
-    for name, command in [("no journal", plain), ("journal", [*plain, "--journal", "journal"])]:
-        print(f"monitor, {name}: {statistics.median(seconds(command) for _ in range(runs)):.3f} s", flush=True)
+    for name, journal in [("no journal", False), ("journal", True)]:
+        print(f"monitor, {name}: {time_ours([engine], 'monitor', data, runs, journal)[0]:.3f} s", flush=True)
     print(f"monitor, CLIPS: {time_peer('clips-6.4', 'monitor', data, runs)[0]:.3f} s", flush=True)
 
 

@@ -106,7 +106,7 @@ pub struct ReplayOptions {
 
 #[derive(Args)]
 pub struct ReplOptions {
-    /// The program's main `.dsl` file
+    /// The program's main `.dsl` file, or the folder of a journal
     pub file: PathBuf,
     #[command(flatten)]
     pub inputs: InputOptions,

@@ -121,7 +121,7 @@ impl Agent {
         let acted = self.with_society(|society, main| society.act(main, k)).unwrap_or_else(|| self.act_alone(k));
         let turn = match acted {
             Ok(Some(turn)) => Ok(turn),
-            Ok(None) if self.is_following() => match self.wait_as_recorded(k).transpose() {
+            Ok(None) if self.is_following() => match self.wait_as_recorded(k, horizon.until).transpose() {
                 Some(turn) => turn,
                 None => return Ok(Turn::Perceived),
             },

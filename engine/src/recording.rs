@@ -2,7 +2,7 @@
 //! or depended on it, with the point in the cycle at which it was made.
 
 use crate::agent::Agent;
-use crate::cycle::Turn;
+use crate::cycle::{Ending, Turn};
 use crate::datum::Datum;
 use crate::error::{Error, Fallible, Limits, fault};
 use crate::explain::Actor;
@@ -233,9 +233,12 @@ impl Agent {
     }
 
     /// With nothing to execute, in a run that follows its recording. `None` if the turn must begin again.
-    pub(crate) fn wait_as_recorded(&mut self, k: &Knowledge) -> Result<Option<Turn>, Error> {
+    pub(crate) fn wait_as_recorded(&mut self, k: &Knowledge, until: Option<Micros>) -> Result<Option<Turn>, Error> {
         if self.upcoming_move().is_none_or(|(Mark(turn, _), _)| turn != self.statistics.turns) {
             return self.attempt(|_, _| astray());
+        }
+        if matches!((self.upcoming_move(), until), (Some((_, Some(Move::Jump(time)))), Some(until)) if *time > until) {
+            return Ok(Some(Turn::Ended(Ending::Until)));
         }
         if self.repeat_move(k)? {
             return Ok(Some(Turn::Perceived));

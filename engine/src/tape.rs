@@ -41,7 +41,7 @@ impl Tape {
         self.takings
             .iter()
             .copied()
-            .zip(self.records[..self.next].iter().map(|kept| Record { class: kept.class, fields: &kept.fields }))
+            .zip(self.records.iter().take(self.next).map(|kept| Record { class: kept.class, fields: &kept.fields }))
     }
 }
 

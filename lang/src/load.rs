@@ -49,6 +49,11 @@ impl Archive {
         self.files.iter().map(|file| &file.text).eq(other.files.iter().map(|file| &file.text))
     }
 
+    pub fn check_for_prompt(mut self) -> Option<(crate::Checked, crate::Prompt)> {
+        let (checked, prompt) = crate::check_for_prompt(self.files.pop_front()?, &mut self);
+        Some((checked, prompt?))
+    }
+
     pub fn check(mut self) -> Option<crate::Checked> {
         Some(crate::check(self.files.pop_front()?, &mut self))
     }

@@ -251,6 +251,17 @@ fn only_a_call_that_was_out_is_made_again_and_a_replay_makes_none() {
 }
 
 #[test]
+fn the_repl_opens_a_journal_and_says_why() {
+    let scratch = counter([4, 5, 6]);
+    scratch.shell("opportune run main.dsl --input in.jsonl --journal j; rm main.dsl in.jsonl");
+    let session = scratch.transcript(
+        "j",
+        &["run", "all.n", "back 1", "why", "all.n", "emit add-up(n: 100)", "run", "all.n", "save test \"t\"", "reload"],
+    );
+    insta::assert_snapshot!(session);
+}
+
+#[test]
 fn a_replay_makes_the_choices_that_the_budget_cut_short() {
     let program = "concept job { n: int }
         action fill { on started; effect { for @n in range(0, 3000) { add job(n: @n) } } }

@@ -6,7 +6,7 @@ mod replay;
 mod resume;
 mod segment;
 
-pub use replay::replay;
+pub use replay::{open_for_prompt, replay};
 pub use segment::Status;
 
 use crate::Stop;

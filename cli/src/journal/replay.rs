@@ -7,14 +7,16 @@ use crate::options::ReplayOptions;
 use crate::output::Output;
 use crate::{Stop, console, run, summary};
 use opportune_engine::trace::Entry;
-use opportune_engine::{Agent, Ending, Error, Horizon, NoInput, Options, Progress};
+use opportune_engine::{Agent, Ending, Error, Horizon, Knowledge, NoInput, Options, Progress};
 use opportune_lang::diagnostic::counted;
 use opportune_lang::ir::Seconds;
+use opportune_lang::{Archive, Prompt};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 /// A stretch of a run under one program.
-pub struct Past {
+struct Past {
     snapshot: Vec<u8>,
     tally: Tally,
     log: Batch,
@@ -22,7 +24,7 @@ pub struct Past {
 
 impl Past {
     /// All that the folder still holds, oldest first.
-    pub fn read(path: &Path) -> Result<Vec<Self>, Stop> {
+    fn read(path: &Path) -> Result<Vec<Self>, Stop> {
         let (folder, mut stretches) = (Folder::read(path)?, Vec::<Self>::new());
         if folder.numbers.is_empty() {
             return Err(Stop::Problem(format!("`{}` holds no journal", path.display())));
@@ -46,15 +48,19 @@ impl Past {
         Ok(stretches)
     }
 
-    /// The agent at the start of the stretch, which it follows to its end.
-    pub fn agent(&self, options: Options) -> Result<Agent, Stop> {
-        let restored = Agent::restore(
+    fn restore(&self, knowledge: Option<&Arc<Knowledge>>, options: Options) -> Result<Agent, Stop> {
+        Agent::restore(
             &self.snapshot,
-            None,
+            knowledge,
             &opportune_stdlib::natives(),
             Options { answers_calls: true, ..options },
-        );
-        let mut agent = restored.map_err(Stop::Problem)?;
+        )
+        .map_err(Stop::Problem)
+    }
+
+    /// The agent at the start of the stretch, which it follows to its end.
+    fn agent(&self, knowledge: Option<&Arc<Knowledge>>, options: Options) -> Result<Agent, Stop> {
+        let mut agent = self.restore(knowledge, options)?;
         agent
             .follow(self.log.moves[..].into(), self.log.end, false)
             .map_err(|error| run::report(&error, agent.knowledge(), None))?;
@@ -64,6 +70,16 @@ impl Past {
         }
         Ok(agent)
     }
+}
+
+/// For the REPL: the run since its program last changed, and a prompt that knows that program.
+pub fn open_for_prompt(path: &Path) -> Result<(Agent, Prompt), Stop> {
+    let past = Past::read(path)?.pop().ok_or(Stop::Reported)?;
+    let archive = Archive::new(&past.restore(None, Options::default())?.knowledge().files);
+    let (checked, prompt) = archive.check_for_prompt().ok_or(Stop::Reported)?;
+    let knowledge =
+        Knowledge::new(checked.program.ok_or(Stop::Reported)?, checked.sources, &opportune_stdlib::natives());
+    Ok((past.agent(Some(&knowledge), Options { chronicle: true, ..Options::default() })?, prompt))
 }
 
 /// Runs an agent to the end of what it follows.
@@ -87,7 +103,7 @@ pub fn replay(options: &ReplayOptions) -> Result<ExitCode, Stop> {
     let mut has_failed = false;
     for (index, past) in stretches.iter().enumerate() {
         let mut agent =
-            past.agent(Options { trace: options.trace || options.trace_json.is_some(), ..Options::default() })?;
+            past.agent(None, Options { trace: options.trace || options.trace_json.is_some(), ..Options::default() })?;
         let mut outlet = Outlet { tally: past.tally, delivered: 0 };
         let is_last = index + 1 == stretches.len();
         let ended =

@@ -11,21 +11,23 @@ mod inspect;
 mod program;
 mod running;
 mod save;
+mod start;
 mod stops;
 mod views;
 
 pub use views::remark;
 
-use crate::input::{Origin, Spelling, Stream};
+use crate::input::Stream;
 use crate::options::ReplOptions;
 use crate::output::{TraceView, unwritable};
 use crate::signals::Interrupt;
 use crate::{Stop, console, run};
 use opportune_engine::explain::Moment;
 use opportune_engine::{
-    Agent, Card, Error, Feed, Knowledge, NoInput, Options, Position, Record, Session, Tape, Timeline, Upcoming,
+    Agent, Card, Error, Knowledge, Position, Session, Timeline
 };
 use opportune_lang::{Diagnostic, Prompt, Variables};
+use start::{Start, open_input};
 use std::cell::RefCell;
 use std::io::Write;
 use std::process::ExitCode;
@@ -77,60 +79,6 @@ struct Repl<'a> {
     stdout: anstream::Stdout,
 }
 
-/// A feed that waits for its records.
-struct Patient(SharedStream, Vec<(u32, opportune_engine::Datum)>);
-
-impl Feed for Patient {
-    fn is_timed(&self) -> bool {
-        self.0.borrow().is_timed()
-    }
-
-    fn peek(&mut self) -> Upcoming {
-        let mut stream = self.0.borrow_mut();
-        while stream.peek() == Upcoming::Pending && stream.wait(Duration::MAX).is_ok() {}
-        stream.peek()
-    }
-
-    fn take(&mut self, moment: Moment) -> Record<'_> {
-        let mut stream = self.0.borrow_mut();
-        let Record { class, fields } = stream.take(moment);
-        self.1 = fields.to_vec();
-        Record { class, fields: &self.1 }
-    }
-}
-
-impl Patient {
-    fn open(origins: &[Origin], knowledge: &Arc<Knowledge>, spelling: &Spelling) -> Result<Self, Stop> {
-        if origins.iter().any(Origin::is_stdin) {
-            return Err(Stop::Problem(
-                "the REPL reads its commands from standard input, so records must come from a file".into(),
-            ));
-        }
-        Ok(Self(Rc::new(RefCell::new(Stream::open(origins, knowledge, spelling, false)?)), Vec::new()))
-    }
-}
-
-/// The input as a tape, after the `taken` records that an earlier version of the program had.
-fn open_input(
-    options: &ReplOptions,
-    knowledge: &Arc<Knowledge>,
-    taken: u64,
-) -> Result<(Tape, Option<SharedStream>), Stop> {
-    if options.inputs.input.is_empty() {
-        return Ok((Tape::new(Box::new(NoInput), 0), None));
-    }
-    let mut feed = Patient::open(&options.inputs.input, knowledge, &options.inputs.spelling)?;
-    for _ in 0..taken {
-        match feed.peek() {
-            Upcoming::Pending => feed.0.borrow_mut().wait(Duration::ZERO)?,
-            Upcoming::End => break,
-            _ => _ = feed.take(Moment::default()),
-        }
-    }
-    let stream = feed.0.clone();
-    Ok((Tape::new(Box::new(feed), taken), Some(stream)))
-}
-
 pub fn repl(options: &ReplOptions) -> Result<ExitCode, Stop> {
     let mut repl = Repl::start(options)?;
     let mut editor = editor::Editor::new()?;
@@ -160,38 +108,15 @@ pub fn repl(options: &ReplOptions) -> Result<ExitCode, Stop> {
 
 impl<'a> Repl<'a> {
     fn start(options: &'a ReplOptions) -> Result<Self, Stop> {
-        let (knowledge, prompt) = program::compile_text(&options.file, program::read(&options.file)?, false)?;
-        let report = |error: Error, stream: Option<&Stream>| run::report(&error, &knowledge, stream);
+        let Start { agent, prompt, tape, input, earlier } =
+            if options.file.is_dir() { Start::of_journal(options) } else { Start::of_program(options) }?;
+        let knowledge = agent.knowledge().clone();
         let calls = calls::Calls::new(&options.tools, &knowledge.program)?;
-        let engine =
-            Options { chronicle: true, answers_calls: !options.tools.is_empty(), ..options.engine.options(false) };
-        let (mut agent, mut earlier) =
-            (Agent::new(knowledge.clone(), engine).map_err(|error| report(error, None))?, Vec::new());
-        for origin in options.inputs.facts.chunks(1) {
-            let mut facts = Patient::open(origin, &knowledge, &options.inputs.spelling_of_facts())?;
-            while facts.peek() == Upcoming::Untimed {
-                let stream = facts.0.clone();
-                let record = facts.take(Moment::default());
-                save::remember(&mut earlier, &knowledge.program, Moment::default(), record);
-                agent.submit(record).map_err(|error| report(error, Some(&stream.borrow())))?;
-            }
-            if facts.peek() == Upcoming::Pending {
-                facts.0.borrow_mut().wait(Duration::ZERO)?;
-            }
-        }
-        let (mut tape, input) = open_input(options, &knowledge, 0)?;
-        if tape.is_timed() {
-            tape.peek();
-            input
-                .iter()
-                .flat_map(|stream| stream.borrow_mut().calendar.take())
-                .for_each(|dates| agent.set_calendar(dates));
-        }
-        agent.start().map_err(|error| report(error, None))?;
         let interrupt = if options.tools.is_empty() { Interrupt::catch_all() } else { Interrupt::catch(true) }?;
         Ok(Self {
             options,
-            timeline: Timeline::new(Session::new(agent, u64::MAX), tape).map_err(|error| report(error, None))?,
+            timeline: Timeline::new(Session::new(agent, u64::MAX), tape)
+                .map_err(|error| run::report(&error, &knowledge, None))?,
             first: Typed { text: String::new(), variables: prompt.variables(), agent: None },
             viewed: None,
             calls,

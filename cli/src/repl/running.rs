@@ -76,6 +76,9 @@ impl Repl<'_> {
                     self.await_calls(next)?;
                     since = Instant::now();
                 }
+                Onward::Turned(Turn::Starved) if self.agent().is_following() => {
+                    break Some("the journal ends here".into());
+                }
                 Onward::Turned(Turn::Starved | Turn::Waiting(_)) => {
                     return self
                         .input

@@ -56,17 +56,27 @@ impl Session {
 
 impl Agent {
     /// This agent under another program, unless that would stop a plan or drop a possible action.
- pub fn reloaded_whole(&self, knowledge: Arc<Knowledge>) -> Result<(Agent, Vec<String>), Refusal> { let mapping = Mapping::new(self.knowledge(), &knowledge); self.reloaded(knowledge, &mapping, true) }
+    pub fn reloaded_whole(&self, knowledge: Arc<Knowledge>) -> Result<(Agent, Vec<String>), Refusal> {
+        let mapping = Mapping::new(self.knowledge(), &knowledge);
+        self.reloaded(knowledge, &mapping, true)
+    }
 
- fn reloaded(&self, knowledge: Arc<Knowledge>, mapping: &Mapping, keeps_all: bool) -> Result<(Agent, Vec<String>), Refusal> {
+    fn reloaded(
+        &self,
+        knowledge: Arc<Knowledge>,
+        mapping: &Mapping,
+        keeps_all: bool,
+    ) -> Result<(Agent, Vec<String>), Refusal> {
         let (mut old, before, k) = (self.clone(), &**self.knowledge(), &*knowledge);
         k.require_natives().map_err(|error| Refusal::New(self.error(*error)))?;
         self.refuse_regrouping(k, mapping).map_err(Refusal::Misfit)?;
         let stopped =
             old.attempt(|old, k| old.change_all(k, |agent| agent.let_go(k, mapping))).map_err(Refusal::Old)?;
         let mut notes = notes::by_agent(stopped.iter().map(|stopped| (stopped.name.as_deref(), &stopped.notes[..])));
-        if let Some(loss) = notes.first().filter(|_| keeps_all) { return Err(Refusal::Misfit(format!("work under way would be lost ({loss})"))); }
-notes.extend(notes::on_kept_values(before, k, mapping));
+        if let Some(loss) = notes.first().filter(|_| keeps_all) {
+            return Err(Refusal::Misfit(format!("work under way would be lost ({loss})")));
+        }
+        notes.extend(notes::on_kept_values(before, k, mapping));
 
         let mut society = old.society.take();
         let letters = old.attempt(|old, _| society.as_mut().map(|own| own.open_letters(&mut old.m)).transpose());

@@ -23,9 +23,7 @@ use crate::output::{TraceView, unwritable};
 use crate::signals::Interrupt;
 use crate::{Stop, console, run};
 use opportune_engine::explain::Moment;
-use opportune_engine::{
-    Agent, Card, Error, Knowledge, Position, Session, Timeline
-};
+use opportune_engine::{Agent, Card, Error, Knowledge, Position, Session, Timeline};
 use opportune_lang::{Diagnostic, Prompt, Variables};
 use start::{Start, open_input};
 use std::cell::RefCell;

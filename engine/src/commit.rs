@@ -62,6 +62,7 @@ impl Agent {
                     self.note(self.m.board.store.serial(event), |_| Noted::Scheduled(event));
                     self.m.timers.set(deadline(self.m.now, after), Timer::Event(event));
                 }
+                Deed::Export(json) => self.output(Event::Output { json }),
                 Deed::Print(text) => self.output(Event::Printed { text }),
                 Deed::Lifetime(lifetime) => self.lifetimes.begin(&mut self.m, *lifetime),
                 Deed::Start(adoption) => _ = self.install(k, *adoption),

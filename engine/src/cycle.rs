@@ -373,6 +373,7 @@ impl Agent {
         let mut choice = Box::new(self.explain(k, chosen)?);
         if let Some(chronicle) = self.chronicle.as_ref().filter(|_| self.tracing) {
             choice.causes = chronicle.causes(&self.m, stamp);
+            choice.because = self.because(k, chosen);
         }
         if let Some((_, limit)) = self.sampling.filter(|(every, _)| self.statistics.cycles.is_multiple_of(*every)) {
             // The run itself may never come upon an error in a rival, so looking must not stop it.

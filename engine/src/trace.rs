@@ -111,6 +111,9 @@ pub struct Choice {
     /// What made it possible, and what led to that, if the agent keeps a chronicle.
     #[serde(skip)]
     pub causes: Vec<Cause>,
+    /// What its `because` says, if the agent keeps a chronicle.
+    #[serde(skip)]
+    pub because: Option<String>,
     /// The agenda that it was chosen from, if that was asked for.
     #[serde(skip)]
     pub agenda: Option<AgendaView>,

@@ -252,6 +252,10 @@ pub fn choice(entries: &[Entry]) -> String {
         ),
         None => "Nothing else could run\n".into(),
     };
+    if let Some(because) = &choice.because {
+        text += "Its own reasons were\n";
+        text += &table(because.lines().map(|line| vec![format!("  {line}")]), false);
+    }
 
     let line = |entry: &Entry| match entry.agent.as_deref().unwrap_or(super::agents::MAIN) {
         other if entry.agent != *agent => format!("  {other}: {}\n", change(&entry.event)),

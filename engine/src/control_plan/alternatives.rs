@@ -12,6 +12,7 @@ use foldhash::HashMap;
 use opportune_lang::ir::{self, ActionKind, Conjunct, ConjunctKind, Head, Micros, Slot, Type};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 /// A compiled `do` or `start`.
 pub struct RequestSite {
@@ -210,6 +211,16 @@ impl Ranking {
 }
 
 impl Machine {
+    /// The names of the actions that have an alternative, waiting or not, in the order declared.
+    pub fn alternatives(&mut self, site: &RequestSite) -> Fallible<Value> {
+        let (k, goal) = (self.knowledge.clone(), site.sentence.goal(self)?);
+        let ranking = Ranking { all: Some(Vec::new()), ..Ranking::default() };
+        let all = site.rank(self, &k, &goal, 1.0, &HashMap::default(), ranking, |_, _| false)?.all;
+        let actions: BTreeSet<_> = all.iter().flatten().map(|own| k.sources[own.lane as usize].action).collect();
+        let names: Vec<Value> = actions.into_iter().map(|action| self.heap.new_text(&k.program[action].name)).collect();
+        self.new_list(&names, site.sentence.span)
+    }
+
     /// The `start` statement.
     pub fn start(&mut self, site: &RequestSite) -> Fallible<()> {
         let (k, span) = (self.knowledge.clone(), site.sentence.span);

@@ -1,6 +1,6 @@
 //! The built-in functions.
 
-use super::Machine;
+use super::{Deed, Machine};
 use super::arithmetic::{finite, fitting, nonzero};
 use crate::error::{Fallible, fault};
 use crate::value::{Kind, Value};
@@ -61,6 +61,10 @@ impl Machine {
             },
             Builtin::Date => Ok(self.heap.new_text(&self.date(a.as_int()))),
             Builtin::Own => Ok(self.own.into()),
+            Builtin::Export => {
+                self.transaction.deeds.push(Deed::Export(self.record_json(a.as_object())));
+                Ok(Value::NONE)
+            }
             Builtin::Rationale => Ok(self.heap.new_text(&self.rationale)),
         }
     }

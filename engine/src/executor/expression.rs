@@ -167,6 +167,10 @@ impl Compiler<'_> {
                 Operand::code(move |m| m.evaluate_all(&arguments).and_then(|values| m.builtin(builtin, &values, span)))
             }
             ExprKind::Add(add) => self.add(add, span),
+            ExprKind::Alternatives(sentence) => {
+                let site = self.request_site(sentence, false);
+                Operand::code(move |m| m.alternatives(&site))
+            }
         }
     }
 }

@@ -97,7 +97,7 @@ impl Machine {
         self.knowledge.program[action].sentence(|parameter| self.show(frame[parameter]))
     }
 
-    /// An event as a line of JSON.
+    /// An event or an object as a line of JSON.
     pub fn record_json(&self, event: Object) -> String {
         let mut json = String::from("{\"concept\":");
         write_json_text(&self.knowledge.program[self.board.store.class(event)].name, &mut json);

@@ -28,6 +28,8 @@ pub enum Deed {
     Deliver(Object),
     Post(Box<crate::society::Letter>),
     Print(String),
+    /// An object, as a line of JSON.
+    Export(String),
     Lifetime(Box<Lifetime>),
     Start(Box<Adoption>),
     Halt,
@@ -259,7 +261,7 @@ impl Machine {
                     }
                     Deed::Lifetime(lifetime) => roots.extend(lifetime.until.iter().flat_map(|(_, frame)| frame)),
                     Deed::Start(adoption) => roots.extend(&adoption.frame),
-                    Deed::Deliver(_) | Deed::Post(_) | Deed::Print(_) | Deed::Halt => {}
+                    Deed::Deliver(_) | Deed::Post(_) | Deed::Print(_) | Deed::Export(_) | Deed::Halt => {}
                 }
             }
             let work = roots.len() + 8 * (self.heap.young_count() - nursery.first);

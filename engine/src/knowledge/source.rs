@@ -33,6 +33,7 @@ pub struct Source {
     pub after: Option<Operand>,
     pub expires: Option<Operand>,
     pub takes: Option<Operand>,
+    pub because: Option<Operand>,
     /// It matters when a binding became possible, so bindings are found at each commit.
     pub timed: bool,
     /// Its `when` has an `in` that chooses elements.
@@ -244,6 +245,7 @@ impl Compiler<'_> {
             after: self.duration(source.after.as_ref()),
             expires: self.duration(source.expires.as_ref()),
             takes: self.duration(source.takes.as_ref()),
+            because: self.optional(&source.because),
             timed,
             has_elements: when.conjuncts.iter().any(|conjunct| matches!(conjunct.kind, ConjunctKind::Each { .. })),
             reads_constants: !timed && !withdraws && !Node::Condition(when).any(|node| self.is_volatile(node)),

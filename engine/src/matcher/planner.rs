@@ -41,6 +41,7 @@ pub fn can_fail(node: Node) -> bool {
             | ExprKind::Call(..)
             | ExprKind::Narrowed(..)
             | ExprKind::Record(..)
+            | ExprKind::Alternatives(_)
             | ExprKind::Add(_) => true,
             _ => false,
         },
@@ -52,7 +53,7 @@ fn has_effects(program: &Program, node: Node) -> bool {
     node.any(|node| match node {
         Node::Expr(ir::Expr { kind: ExprKind::Call(function, _), .. }) => !program[*function].pure,
         Node::Expr(expr) => {
-            matches!(expr.kind, ExprKind::Add(_) | ExprKind::Builtin(Builtin::Random | Builtin::Pick, _))
+            matches!(expr.kind, ExprKind::Add(_) | ExprKind::Builtin(Builtin::Random | Builtin::Pick | Builtin::Export, _))
         }
         _ => false,
     })

@@ -150,7 +150,17 @@ impl Agent {
             terms,
             runner_up: None,
             causes: Vec::new(),
+            because: None,
             agenda: None,
+        })
+    }
+
+    /// The text of the possible action's `because`. The run itself never evaluates it, so an error must not stop it.
+    pub(crate) fn because(&mut self, k: &Knowledge, possible: Possible) -> Option<String> {
+        let because = k.sources[self.binding(k, possible).0.lane as usize].because.as_ref()?;
+        Some(match self.with_binding(k, possible, |m, _| because.get(m)) {
+            Ok(text) => self.m.heap.text(text).to_string(),
+            Err(error) => format!("(this has an error: {})", error.into_error().message),
         })
     }
 

@@ -246,6 +246,7 @@ impl Checker {
             after: None,
             expires: None,
             takes: None,
+            because: None,
             body: Body::Effect(Vec::new()),
             variables,
             binding_slots: self.scope.slots,
@@ -313,6 +314,7 @@ impl Checker {
                 ClauseKind::After(time) => source.after = Some(pure(time, Type::Time, "`after`")),
                 ClauseKind::Expires(time) => source.expires = Some(pure(time, Type::Time, "`expires`")),
                 ClauseKind::Takes(time) => source.takes = Some(pure(time, Type::Time, "`takes`")),
+                ClauseKind::Because(text) => source.because = Some(pure(text, Type::Text, "`because`")),
                 ClauseKind::Priority(value) => {
                     self.scope.in_priority = true;
                     let check = |checker: &mut Self| checker.expect(value, &Type::Number, || "a priority".into());

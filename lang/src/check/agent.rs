@@ -167,6 +167,7 @@ impl Checker {
             after: None,
             expires: None,
             takes: None,
+            because: None,
             body: Body::Plan(Box::new(Plan { root: step(StepKind::Sequence(steps)), finally: Vec::new() })),
             variables: Vec::new(),
             binding_slots: given,

@@ -3,6 +3,7 @@
 use super::Checker;
 use super::names::Item;
 use super::purity::{Impurity, Place};
+use super::sentence::Request;
 use crate::diagnostic::{counted, listed};
 use crate::ir::*;
 use crate::source::Span;
@@ -10,7 +11,7 @@ use crate::syntax::ast::{self, Argument, Name};
 
 type Checked = Option<(ExprKind, Type)>;
 
-const BUILTINS: [(&str, Builtin, usize); 15] = [
+const BUILTINS: [(&str, Builtin, usize); 16] = [
     ("abs", Builtin::Abs, 1),
     ("min", Builtin::Min, 2),
     ("max", Builtin::Max, 2),
@@ -26,13 +27,14 @@ const BUILTINS: [(&str, Builtin, usize); 15] = [
     ("random", Builtin::Random, 0),
     ("pick", Builtin::Pick, 1),
     ("date", Builtin::Date, 1),
+    ("export", Builtin::Export, 1),
 ];
 
 const FOLDS: [(&str, Fold); 5] =
     [("sum", Fold::Sum), ("min", Fold::Min), ("max", Fold::Max), ("mean", Fold::Mean), ("best", Fold::Best)];
 
 pub fn builtin_names<'a>() -> impl Iterator<Item = &'a str> {
-    BUILTINS.iter().map(|(name, ..)| *name).chain(["count", "exists", "sum", "mean", "best"])
+    BUILTINS.iter().map(|(name, ..)| *name).chain(["count", "exists", "sum", "mean", "best", "alternatives"])
 }
 
 impl Checker {
@@ -65,6 +67,7 @@ impl Checker {
                 let count = Aggregate { fold: Fold::Count, condition, value: None, score: None, ty: Type::Int };
                 return Some((ExprKind::Aggregate(Box::new(count)), Type::Int));
             }
+            None if text == "alternatives" => return self.alternatives(name, arguments, span),
             None => match BUILTINS.iter().find(|(known, ..)| *known == text) {
                 Some(&(_, builtin, count)) => {
                     let takes_more = matches!(builtin, Builtin::Min | Builtin::Max) && arguments.len() > count;
@@ -77,6 +80,30 @@ impl Checker {
         }
         self.salvage(arguments);
         None
+    }
+
+    /// `alternatives(ACTION, VALUE, ...)`, with a value for each of the action's parameters.
+    fn alternatives(&mut self, name: &Name, arguments: &[Argument], span: Span) -> Checked {
+        self.impure(Impurity::Effect, "looks for alternatives", span);
+        let Some((ast::ExprKind::Name(written), values)) = arguments.split_first().map(|(a, rest)| (&a.value.kind, rest))
+        else {
+            self.error(name.span, "`alternatives` takes the name of an action, then a value for each of its parameters");
+            self.salvage(arguments);
+            return None;
+        };
+        let class = self.class_named(written, "action", |kind| matches!(kind, ClassKind::Action(_)));
+        let Some(ClassKind::Action(action)) = class.map(|class| self.program[class].kind) else {
+            self.salvage(values);
+            return None;
+        };
+        let parameters = self.program[action].parameters.iter();
+        let parameters: Vec<_> = parameters.map(|own| Parameter { name: own.name.clone(), ty: own.ty.clone() }).collect();
+        let phrase = |(parameter, value)| Phrase { parameter, modifiers: Vec::new(), head: Head::Value(value) };
+        let phrases: Vec<_> = self.arguments(written, &parameters, values).into_iter().enumerate().map(phrase).collect();
+        let is_whole = phrases.len() == parameters.len();
+        let sentence = Sentence { action, modifiers: Vec::new(), phrases, span };
+        self.requests.extend(is_whole.then(|| Request { sentence: sentence.clone(), plans_only: false }));
+        Some((ExprKind::Alternatives(Box::new(sentence)), Type::list(Type::Text)))
     }
 
     fn unknown_function(&mut self, name: &Name, arguments: &[Argument], span: Span) {
@@ -143,6 +170,15 @@ impl Checker {
                 let value = self.value(&arguments[0].value);
                 let wanted = if value.1 == Type::Int { Type::Int } else { Type::Number };
                 (vec![self.coerce(value, &wanted, || target.clone())], Type::Int)
+            }
+            Builtin::Export => {
+                self.impure(Impurity::Effect, "writes an object out", span);
+                let (object, ty) = self.definite(&arguments[0].value);
+                if ty != Type::Error && ty.class().is_none_or(|class| self.program[class].kind != ClassKind::Concept) {
+                    let found = self.program.described(&ty);
+                    self.error(object.span, format!("`export` takes an object of a concept, but this is {found}"));
+                }
+                (vec![object], Type::Nothing)
             }
             Builtin::Pick => {
                 let (list, element) = self.list(&arguments[0].value, "`pick` takes a list");

@@ -98,6 +98,7 @@ impl<F: FnMut(u32, Role)> Walk<F> {
             | ClauseKind::Expires(value)
             | ClauseKind::Priority(value)
             | ClauseKind::Takes(value)
+            | ClauseKind::Because(value)
             | ClauseKind::Guard(_, value) => self.expression(value),
             ClauseKind::On(Trigger::Pattern(_, pattern)) => self.arguments(&pattern.fields),
             ClauseKind::Effect(body) | ClauseKind::Steps(body) | ClauseKind::Finally(body) => self.block(body),

@@ -44,6 +44,8 @@ pub enum ExprKind {
     Call(FunctionId, Vec<Expr>),
     Builtin(Builtin, Vec<Expr>),
     Add(Box<Add>),
+    /// The names of the actions that a `do` could choose from.
+    Alternatives(Box<Sentence>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,6 +68,7 @@ pub enum Builtin {
     Random,
     Pick,
     Date,
+    Export,
     Rationale,
     /// `self`.
     Own,

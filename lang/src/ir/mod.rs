@@ -241,6 +241,7 @@ pub struct KnowledgeSource {
     pub after: Option<Expr>,
     pub expires: Option<Expr>,
     pub takes: Option<Expr>,
+    pub because: Option<Expr>,
     pub body: Body,
     /// The variables that the trigger and the `when` bind.
     pub variables: Vec<(CompactString, Slot)>,

@@ -114,6 +114,7 @@ impl<'a> Children<'_, 'a> {
                 self.conditions([&aggregate.condition]);
                 self.exprs(aggregate.value.iter().chain(&aggregate.score));
             }
+            Alternatives(sentence) => self.node(Node::Sentence(sentence)),
             Add(add) => {
                 self.exprs(add.fields.iter().map(|(_, value)| value).chain(&add.lasting));
                 self.conditions(&add.until);
@@ -197,6 +198,7 @@ impl<'a> Children<'_, 'a> {
         }
         self.conditions([&source.when].into_iter().chain(&source.needs));
         self.exprs(source.priority.iter().chain(&source.after).chain(&source.expires).chain(&source.takes));
+        self.exprs(&source.because);
         match &source.body {
             Body::Effect(statements) => self.node(Node::Statements(statements)),
             Body::Plan(plan) => {

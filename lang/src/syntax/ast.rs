@@ -160,6 +160,7 @@ pub enum ClauseKind {
     Expires(Expr),
     Priority(Expr),
     Takes(Expr),
+    Because(Expr),
     Once,
     Immediate,
     External,

@@ -24,7 +24,7 @@ pub const DECLARATION_KEYWORDS: [&str; 17] = [
     "integrate",
 ];
 
-pub const CLAUSE_KEYWORDS: [&str; 18] = [
+pub const CLAUSE_KEYWORDS: [&str; 19] = [
     "on",
     "when",
     "needs",
@@ -32,6 +32,7 @@ pub const CLAUSE_KEYWORDS: [&str; 18] = [
     "expires",
     "once",
     "priority",
+    "because",
     "takes",
     "immediate",
     "external",
@@ -298,8 +299,8 @@ impl Parser<'_> {
         }
         let keyword = self.name("a clause, such as `on`, `when` or `effect`")?;
         let kind = match keyword.text.as_str() {
-            // The core language lets a property be named `external`.
-            word if is_property && word != "external" && CLAUSE_KEYWORDS.contains(&word) => {
+            // The core language lets a property be named `external` or `because`.
+            word if is_property && !matches!(word, "external" | "because") && CLAUSE_KEYWORDS.contains(&word) => {
                 let message = format!("`{word}` is a clause, so a property may not have that name");
                 return Err(self.fail(keyword.span, message, "a clause takes no `=`"));
             }
@@ -309,6 +310,7 @@ impl Parser<'_> {
             "after" => ClauseKind::After(self.expression()?),
             "expires" => ClauseKind::Expires(self.expression()?),
             "priority" => ClauseKind::Priority(self.expression()?),
+            "because" => ClauseKind::Because(self.expression()?),
             "takes" => ClauseKind::Takes(self.expression()?),
             "once" => ClauseKind::Once,
             "immediate" => ClauseKind::Immediate,

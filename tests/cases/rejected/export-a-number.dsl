@@ -1,0 +1,4 @@
+action save {
+  on started
+  effect { export(3) }  # error: only an object can be exported
+}

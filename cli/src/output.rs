@@ -3,7 +3,7 @@
 use crate::Stop;
 use crate::console::{self, BAD, FAINT, STRONG, plain};
 use opportune_engine::Calendar;
-use opportune_engine::trace::{Entry, Event};
+use opportune_engine::trace::{Entry, Event, clipped};
 use opportune_lang::ir::{Micros, Seconds};
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, StdoutLock, Write};
@@ -12,6 +12,9 @@ use std::sync::Arc;
 
 /// Of what `--keep-going` skips in one file, or in the program. The rest is only counted.
 pub const MOST_SKIPS_SHOWN: u64 = 5;
+/// A change to a long list would otherwise fill the screen. `--trace-json` has it whole.
+const WIDEST_VALUE: usize = 200;
+
 const BUFFER: usize = 1 << 16;
 
 pub struct Output {
@@ -178,8 +181,10 @@ pub fn change(event: &Event) -> String {
         Event::Skipped { place, error } => format!("✗ {BAD}skipped{BAD:#} an error at {place}: {}", plain(error)),
         Event::Received { from, message } => format!("← {from}: {}", plain(message)),
         Event::Lost { reason } => format!("✗ {BAD}lost{BAD:#}: {}", plain(reason)),
-        Event::Added { object, fields } => format!("+ {object}: {fields}"),
-        Event::Changed { object, field, from, to } => format!("~ {object}.{field}: {from} → {to}"),
+        Event::Added { object, fields } => format!("+ {object}: {}", clipped(fields, WIDEST_VALUE)),
+        Event::Changed { object, field, from, to } => {
+            format!("~ {object}.{field}: {} → {}", clipped(from, WIDEST_VALUE), clipped(to, WIDEST_VALUE))
+        }
         Event::Removed { object } => format!("- {object}"),
         Event::Emitted { event } => format!("! {event}"),
         Event::Adopted { plan, .. } => format!("▶ plan {plan}"),

@@ -1,6 +1,7 @@
 //! The modules that a program loads with `use std/NAME`. They are written in the language, and built into the binary.
 
 mod grid;
+pub mod meta;
 
 /// Each module's name and text.
 pub const MODULES: &[(&str, &str)] = &[
@@ -10,15 +11,18 @@ pub const MODULES: &[(&str, &str)] = &[
     ("grid-maps", include_str!("../std/grid-maps.dsl")),
     ("interrap", include_str!("../std/interrap.dsl")),
     ("math", include_str!("../std/math.dsl")),
+    ("meta", include_str!("../std/meta.dsl")),
     ("negotiation", include_str!("../std/negotiation.dsl")),
     ("negotiation-acts", include_str!("../std/negotiation-acts.dsl")),
     ("negotiation-contracts", include_str!("../std/negotiation-contracts.dsl")),
     ("negotiation-plans", include_str!("../std/negotiation-plans.dsl")),
+    ("taems", include_str!("../std/taems.dsl")),
 ];
 
 /// The native functions that the modules declare.
 pub fn natives() -> opportune_engine::Natives {
     let mut natives = opportune_engine::Natives::default();
     grid::bind(&mut natives);
+    meta::natives::bind(&mut natives);
     natives
 }

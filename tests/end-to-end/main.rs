@@ -12,6 +12,7 @@ mod limits;
 mod live;
 mod lsp;
 mod messages;
+mod metareasoning;
 mod pictures;
 mod realtime;
 mod repl;

@@ -1,7 +1,7 @@
 //! The built-in functions.
 
-use super::{Deed, Machine};
 use super::arithmetic::{finite, fitting, nonzero};
+use super::{Deed, Machine};
 use crate::error::{Fallible, fault};
 use crate::value::{Kind, Value};
 use opportune_lang::Span;

@@ -53,7 +53,10 @@ fn has_effects(program: &Program, node: Node) -> bool {
     node.any(|node| match node {
         Node::Expr(ir::Expr { kind: ExprKind::Call(function, _), .. }) => !program[*function].pure,
         Node::Expr(expr) => {
-            matches!(expr.kind, ExprKind::Add(_) | ExprKind::Builtin(Builtin::Random | Builtin::Pick | Builtin::Export, _))
+            matches!(
+                expr.kind,
+                ExprKind::Add(_) | ExprKind::Builtin(Builtin::Random | Builtin::Pick | Builtin::Export, _)
+            )
         }
         _ => false,
     })

@@ -85,9 +85,13 @@ impl Checker {
     /// `alternatives(ACTION, VALUE, ...)`, with a value for each of the action's parameters.
     fn alternatives(&mut self, name: &Name, arguments: &[Argument], span: Span) -> Checked {
         self.impure(Impurity::Effect, "looks for alternatives", span);
-        let Some((ast::ExprKind::Name(written), values)) = arguments.split_first().map(|(a, rest)| (&a.value.kind, rest))
+        let Some((ast::ExprKind::Name(written), values)) =
+            arguments.split_first().map(|(a, rest)| (&a.value.kind, rest))
         else {
-            self.error(name.span, "`alternatives` takes the name of an action, then a value for each of its parameters");
+            self.error(
+                name.span,
+                "`alternatives` takes the name of an action, then a value for each of its parameters",
+            );
             self.salvage(arguments);
             return None;
         };
@@ -97,9 +101,11 @@ impl Checker {
             return None;
         };
         let parameters = self.program[action].parameters.iter();
-        let parameters: Vec<_> = parameters.map(|own| Parameter { name: own.name.clone(), ty: own.ty.clone() }).collect();
+        let parameters: Vec<_> =
+            parameters.map(|own| Parameter { name: own.name.clone(), ty: own.ty.clone() }).collect();
         let phrase = |(parameter, value)| Phrase { parameter, modifiers: Vec::new(), head: Head::Value(value) };
-        let phrases: Vec<_> = self.arguments(written, &parameters, values).into_iter().enumerate().map(phrase).collect();
+        let phrases: Vec<_> =
+            self.arguments(written, &parameters, values).into_iter().enumerate().map(phrase).collect();
         let is_whole = phrases.len() == parameters.len();
         let sentence = Sentence { action, modifiers: Vec::new(), phrases, span };
         self.requests.extend(is_whole.then(|| Request { sentence: sentence.clone(), plans_only: false }));

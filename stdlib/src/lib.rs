@@ -6,6 +6,13 @@ pub mod meta;
 /// Each module's name and text.
 pub const MODULES: &[(&str, &str)] = &[
     ("control", include_str!("../std/control.dsl")),
+    ("coordination", include_str!("../std/coordination.dsl")),
+    ("coordination-behaviours", include_str!("../std/coordination-behaviours.dsl")),
+    ("coordination-conflicts", include_str!("../std/coordination-conflicts.dsl")),
+    ("coordination-dialogue", include_str!("../std/coordination-dialogue.dsl")),
+    ("coordination-goals", include_str!("../std/coordination-goals.dsl")),
+    ("coordination-grid", include_str!("../std/coordination-grid.dsl")),
+    ("coordination-rounds", include_str!("../std/coordination-rounds.dsl")),
     ("double-pass", include_str!("../std/double-pass.dsl")),
     ("grid", include_str!("../std/grid.dsl")),
     ("grid-maps", include_str!("../std/grid-maps.dsl")),

@@ -3,6 +3,7 @@
 mod agents;
 mod cases;
 mod commands;
+mod coordination;
 mod docs;
 mod format;
 mod harness;

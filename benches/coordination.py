@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 PROGRAM = Path(__file__).resolve().parent.parent / "examples/doorways/fleet.dsl"
+COUNTS = ["rounds", "messages", "probes", "behaviours", "comparisons", "planning", "acting"]
 METHODS: dict[str, dict[str, Any]] = {
-    "Protocol, self-chosen level": {},
-    "Protocol, detailed level": {"level": "detailed"},
+    "Protocol": {},
     "Full plans": {"level": "detailed", "candid": True},
 }
 
@@ -27,8 +27,11 @@ def measure(binary: str, scenario: dict[str, Any]) -> list[object]:
     if result["bounces"] or not result["ended"]:
         raise SystemExit(f"{result['bounces']} bounces; ended: {result['ended']}")
     outcomes = Counter(fate["outcome"] for fate in result["fates"])
-    counts = [f"{result[name]:,}" for name in ["rounds", "messages", "probes", "behaviours", "comparisons", "planning", "acting"]]
-    return [", ".join(f"{n} {outcome}" for outcome, n in outcomes.most_common()), *counts, f"{seconds:.1f}"]
+    counts = [f"{result[name]:,}" for name in COUNTS]
+    # What full plans would cost if they were right at once: each robot's final squares, sent once to each of the others.
+    robots = len(scenario["errands"])
+    once = f"{(len(result['strides']) + robots) * (robots - 1):,}"
+    return [", ".join(f"{n} {outcome}" for outcome, n in outcomes.most_common()), *counts, once, f"{seconds:.1f}"]
 
 
 def main() -> None:
@@ -46,8 +49,8 @@ def main() -> None:
     draw = random.Random(arguments.seed)
     trips = zip(draw.sample(squares, arguments.robots), draw.sample(squares, arguments.robots), strict=True)
     scenario = {"concept": "scenario", "rows": rows, "errands": [{"from": a, "to": b} for a, b in trips]}
-    print("| | Goals | Rounds | Messages | Probes | Behaviours | Comparisons | Planning, ticks | Acting, ticks | CPU, s |")
-    print("|---" * 10 + "|")
+    header = ["", "Goals", *(name.capitalize() for name in COUNTS), "Final plans to all, squares", "CPU, s"]
+    print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
     for name, method in METHODS.items():
         cells = measure(arguments.binary, {**scenario, "methods": [{**method, "pace": arguments.pace}]})
         print(f"| {name} | {' | '.join(map(str, cells))} |", flush=True)

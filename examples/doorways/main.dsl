@@ -23,7 +23,7 @@ plan reproduce {
       let @map = terrain(rows: @it.floor.rows)
       do trial on @map of (errands-in(@map)) with (@it.method) for (cut-off()) -> @result
       add measured(number: @index + 1, result: @result)
-      print "| {@index + 1} | {@it.floor.name} | {setting(@it.method)} | {@result.messages} | {figures(@result, @it.paper)} |"
+      print "| {@index + 1} | {@it.floor.name} | {setting(@it.method)} | {figures(@result, @it.paper)} |"
     }
     print ""
     emit claim(finding: "without coordination the robots collide for ever", holds: collide-for-ever())
@@ -41,7 +41,8 @@ fn setting(@method: method) -> text =
   if @method.talk then "{@method.dimension} | {@method.pace} | {@method.level}" else "| | none"
 
 fn figures(@ours: result, @paper: [int?]) -> text =
-  "{@ours.behaviours} ({@paper[0]}) | {@ours.planning} ({@paper[1]}) | {versus(@ours, @ours.acting, @paper[2])} | {versus(@ours, @ours.done, @paper[3])}"
+  "{@ours.messages} | {@ours.behaviours} ({@paper[0]}) | {@ours.planning} ({@paper[1]}) | " +
+  "{versus(@ours, @ours.acting, @paper[2])} | {versus(@ours, @ours.done, @paper[3])}"
 
 fn versus(@ours: result, @ticks: int, @paper: int?) -> text {
   let @theirs = if @paper == none then "∞" else "{@paper}"

@@ -1,4 +1,4 @@
-# Behaviours and their hierarchy, after Durfee and Montgomery. Times here are ticks, counted from the moment that all go.
+# Behaviours and their hierarchy, after Durfee and Montgomery. Times are ticks from when all set off.
 
 ## A rectangle of places or other resources. All four bounds are part of it.
 record region { left: int, top: int, right: int, bottom: int }

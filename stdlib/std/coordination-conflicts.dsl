@@ -15,10 +15,10 @@ agent negotiator is interlocutor {
   ## The ticks for which it keeps off an inferior's first place, so that this one can get away.
   head-start: int = 3
 
-  ## A hook: the quickest course from a place through the targets that keeps out of some regions, or `[]`. It begins at tick 0.
+  ## A hook: the quickest course from tick 0 through the targets that keeps out of some regions, or `[]`.
   action route from @origin: region through @targets: [region] avoiding @regions: [region] -> [waypoint] { on request }
 
-  ## A hook that may stay empty: the same, but it may wait, step aside, and come back, to keep clear of detailed behaviours.
+  ## A hook that may stay empty: the same, but it may wait and step aside to keep clear of detailed behaviours.
   action weave from @origin: region through @targets: [region] among @others: [behaviour] -> [waypoint] { on request }
 
   ## The task of this round. `shunned` is what its detours avoid. Once it is `weaving` it compares all in detail.
@@ -114,7 +114,7 @@ agent negotiator is interlocutor {
     }
   }
 
-  # The course after a change along its own dimension, or the other if that fails. With none set, the one that ends first.
+  # The course after a change along its dimension, or else along the other. With none set, the one that ends first.
   private plan fix @clash: clash -> [waypoint] {
     steps {
       let @can-wait = @clash.mine.first >= 0 and @clash.theirs.when.to < forever()
@@ -133,12 +133,9 @@ agent negotiator is interlocutor {
 
   # A course may keep out of a region although its summary at that level does not.
   private fn gets-round(@course: [waypoint], @theirs: behaviour) -> bool {
-    if @theirs.depth == detailed.depth { return true }
     let @tree = hierarchy-of(self, @course, "", "")
-    return not exists(
-      @part in (if @theirs.depth == abstract.depth then [@tree.whole] else @tree.legs) and
-      touches(@part.where, @theirs.where)
-    )
+    let @parts = [[@tree.whole], @tree.legs, @tree.steps][@theirs.depth]
+    return not exists(@part in @parts and touches(@part.where, @theirs.where))
   }
 
   # A closer look costs a question, an answer, and a comparison of each of its parts with each of the other's.
@@ -157,7 +154,7 @@ agent negotiator is interlocutor {
         [@part for hearsay(parts: @parts) and @part in @parts and @part.depth == detailed.depth]
       for @others in [@known + head-starts(), @known] {
         do weave from (task.origin) through (task.targets) among @others -> @course
-        if len(@course) > 0 {
+        if len(@course) > 0 and @course != intent.course {
           set task.weaving = true
           adopt-course(@course)
           return true

@@ -42,6 +42,7 @@ fn course-along(@map: terrain, @path: [cell]) -> [waypoint] {
 }
 
 ## A robot that coordinates its way to its goals. It enters its world at `home` when the protocol lets it.
+## It heads for the north-west corner of a goal that is more than one square.
 agent grid-coordinator is coordinator, inhabitant {
   absent: bool = true
 
@@ -71,17 +72,18 @@ agent grid-coordinator is coordinator, inhabitant {
       let @map = self.world.map
       let @traffic = traffic(
         reservations: [
-          reservation(start: max(0, @it.when.from - 1), path: [cell-of(@it.where)], waits: false)
-          for @it in @others and @it.when.to == forever()
+          reservation(start: max(0, @it.when.from - 1), path: [@at], waits: false)
+          for @it in @others and @it.when.to == forever() and @at in cells-in([@it.where])
         ],
         closures: [
           closure(
-            low: cell-of(@it.where), high: cell-of(@it.where), first: max(0, @it.when.from - 1), last: @it.when.to
+            low: cell-of(@it.where), high: cell(x: @it.where.right, y: @it.where.bottom),
+            first: max(0, @it.when.from - 1), last: @it.when.to
           )
           for @it in @others and @it.when.to < forever()
         ]
       )
-      if exists(@it in @others and @it.where == @origin and @it.when.from <= 1) { return [] }
+      if exists(@it in @others and touches(@it.where, @origin) and @it.when.from <= 1) { return [] }
       let @path = [cell-of(@origin)]
       for @target in @targets {
         if let @more = timed-path(@map, @path[len(@path) - 1], cell-of(@target), len(@path) - 1, @traffic) {

@@ -7,7 +7,8 @@ event set-off { course: [waypoint] }
 ## To a coordinator's `client`: no one has a goal left. The counts are of all that it has received and compared so far.
 event came-to-rest { rounds: int, messages: int, probes: int, behaviours: int, comparisons: int }
 
-## Gets to its goals without running into another coordinator. An heir fills `route`, `locate` and `carry-out`, and may fill `weave`.
+## Gets to its goals without running into another coordinator.
+## An heir fills `route`, `locate` and `carry-out`, and may fill `weave`.
 agent coordinator is goal-keeper {
   ## Settles the pecking order among goals of one priority. The higher goes first.
   authority: int = 0
@@ -21,7 +22,7 @@ agent coordinator is goal-keeper {
   ## A hook: where it is, or `none` if its first place is taken.
   action locate -> region? { on request }
 
-  ## A hook: spends one tick on getting to a waypoint or on staying there, and gives `false` if something was in the way.
+  ## A hook: spends a tick on getting to a waypoint or staying there. It gives `false` if something was in the way.
   action carry-out @point: waypoint -> bool { on request }
 
   event turn-taken is protocol-message { }
@@ -31,7 +32,8 @@ agent coordinator is goal-keeper {
   event all-clear is protocol-message { }
   event course-ended is protocol-message { at: region, advanced: bool, unmet: bool, more: bool }
 
-  # `setbacks` counts the pecking orders that left it no way since all last moved. `drafted` is what its course was made for.
+  # `setbacks` counts the pecking orders that left it no way since all last moved.
+  # `drafted` is what its course was made for.
   # `turn` and `go` are the last rounds in which it had its turn, and in which all set off.
   private concept standing {
     setbacks: int = 0
@@ -226,13 +228,15 @@ agent coordinator is goal-keeper {
         }
       }
       if @tick == end-of(@course) {
-        for @goal in wanted.current and @goal.where == task.origin { settle(@goal, achieved, "") }
+        for @goal in wanted.current and encloses(@goal.where, task.origin) { settle(@goal, achieved, "") }
       }
     }
   }
 
   private fn pass-goal() {
-    while len(wanted.current) > 1 and wanted.current[0].where == task.origin { settle(wanted.current[0], achieved, "") }
+    while len(wanted.current) > 1 and encloses(wanted.current[0].where, task.origin) {
+      settle(wanted.current[0], achieved, "")
+    }
   }
 
   # Goals that were put off get another round if anyone got anywhere in this one.

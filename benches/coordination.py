@@ -13,7 +13,8 @@ from typing import Any
 PROGRAM = Path(__file__).resolve().parent.parent / "examples/doorways/fleet.dsl"
 COUNTS = ["rounds", "messages", "probes", "behaviours", "comparisons", "planning", "acting"]
 METHODS: dict[str, dict[str, Any]] = {
-    "Protocol": {},
+    "Protocol, self-chosen level": {},
+    "Protocol, detailed level": {"level": "detailed"},
     "Full plans": {"level": "detailed", "candid": True},
 }
 

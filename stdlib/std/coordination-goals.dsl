@@ -8,9 +8,6 @@ object achieved, handed-over, impossible, no-way: outcome
 ## To the agent itself, and to its `client`.
 event goal-settled { goal: goal, outcome: outcome, reason: text = "" }
 
-## Gives an agent one more goal, after those that it has.
-event goal-assigned { goal: goal }
-
 ## Takes its goals one a round, and takes over another agent's when that is cheaper.
 agent goal-keeper is negotiator {
   goals: [goal] = []
@@ -28,6 +25,9 @@ agent goal-keeper is negotiator {
   concept handover { key taker: agent, goals: [goal] = [] }
 
   private concept takeover-offer { key taker: agent, round: int, owner: agent, saving: int }
+
+  ## Takes on one more goal, after those that it has.
+  plan pursue @goal: goal { steps { set wanted.later += [@goal] } }
 
   ## Says what has become of a goal.
   fn settle(@goal: goal, @outcome: outcome, @reason: text) {
@@ -129,8 +129,6 @@ agent goal-keeper is negotiator {
     immediate
     effect { add takeover-offer(taker: @taker, round: @round, owner: @owner, saving: @saving) }
   }
-
-  private action note-goal { on goal-assigned(goal: @goal); immediate; effect { set wanted.later += [@goal] } }
 }
 
 # It walks along a line that ends at 0.
@@ -181,7 +179,8 @@ test "a goal stays with an owner that is nearer, or that has to get there itself
 
 test "a goal with no route is impossible, and the next one comes up" {
   let @it = add courier(from: 3, goals: [chore(-1)])
-  emit goal-assigned(goal: chore(7)) to @it
+  agent @it
+  start pursue (chore(7))
   run
   expect printed "3: impossible", "3: [7]"
 }

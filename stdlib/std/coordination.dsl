@@ -34,8 +34,10 @@ agent coordinator is goal-keeper {
 
   # `setbacks` counts the pecking orders that left it no way since all last moved.
   # `drafted` is what its course was made for.
-  # `turn` and `go` are the last rounds in which it had its turn, and in which all set off.
+  # `attended`, `turn` and `go` are the last rounds in which it took part, had its turn, and set off.
   private concept standing {
+    busy: bool = true
+    attended: int = 0
     setbacks: int = 0
     promoted: int = 0
     drafted: [[region]] = []
@@ -46,7 +48,7 @@ agent coordinator is goal-keeper {
   private object status: standing
   private concept ending { key who: agent, round: int, advanced: bool, unmet: bool, more: bool }
 
-  private plan coordinate {
+  private plan begin {
     on started
     immediate
     steps {
@@ -54,18 +56,29 @@ agent coordinator is goal-keeper {
         fail "`{self}` needs a `pace`, a `tick` and a `patience` above 0, and a `latency` of at least 0"
       }
       if now > self.founded { do knock } else { enter-round(1) }
-      while status.refusals <= self.retries {
-        do locate -> @place
-        if let @at = @place {
-          set task.origin = @at
-          let @round = session.round
-          do take-part in @round
-          wait until session.round > @round
-        } else {
-          do be-refused
-        }
-      }
+      set status.busy = false
     }
+  }
+
+  private plan attend {
+    when not status.busy and session.round > status.attended and status.refusals <= self.retries
+    steps {
+      set status.busy = true
+      do locate -> @place
+      if let @at = @place {
+        set task.origin = @at
+        set status.attended = session.round
+        do take-part in (status.attended)
+      } else {
+        do be-refused
+      }
+      set status.busy = false
+    }
+  }
+
+  private action go-on {
+    when not status.busy and session.round == status.attended and len(wanted.later) > 0
+    effect { call-round() }
   }
 
   private plan knock {
@@ -254,8 +267,6 @@ agent coordinator is goal-keeper {
       if ending(round: session.round, unmet: true) and ending(round: session.round, advanced: true) { do start-over }
       for @goal in wanted.current { give-up(@goal) }
       if not ending(round: session.round, more: true) { report-rest() }
-      wait until len(wanted.later) > 0
-      do start-over
     }
   }
 
@@ -349,7 +360,8 @@ test "the protocol begins again for the next goals, and for one that is assigned
   let @it = add job(shelf: 1, goals: [shelve(1, 0), shelve(2, 0)])
   run
   expect printed "5s: 1 on", "9s: 1 off", "15s: 1 on", "19s: 1 off"
-  emit goal-assigned(goal: shelve(3, 0)) to @it
+  agent @it
+  start pursue (shelve(3, 0))
   run
   expect printed "26s: 1 on", "30s: 1 off"
 }

@@ -1,5 +1,5 @@
 # Robots under `std/coordination` that join late, break down, take over goals, or cannot get there.
-use "../../examples/doorways/trial.dsl"
+use "trial.dsl"
 
 concept last-trial { result: result }
 

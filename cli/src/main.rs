@@ -12,6 +12,7 @@ mod project;
 mod repl;
 mod report;
 mod run;
+mod scene;
 mod signals;
 mod summary;
 mod test;

@@ -115,6 +115,9 @@ impl Output {
     }
 
     pub fn write(&mut self, entry: &Entry) -> Result<(), Stop> {
+        if let Event::Observed(_) = entry.event {
+            return Ok(());
+        }
         if let Some((name, file)) = &mut self.trace_json {
             let dated = Dated { entry, date: self.calendar.as_ref().map(|calendar| calendar.date(entry.time)) };
             let written =
@@ -179,8 +182,8 @@ pub fn change(event: &Event) -> String {
         Event::Called { call, action, arguments } => format!("→ call {call}: {action} {}", plain(arguments)),
         Event::Cancelled { call } => format!("✗ call {call} is cancelled"),
         Event::Skipped { place, error } => format!("✗ {BAD}skipped{BAD:#} an error at {place}: {}", plain(error)),
-        Event::Received { from, message } => format!("← {from}: {}", plain(message)),
-        Event::Lost { reason } => format!("✗ {BAD}lost{BAD:#}: {}", plain(reason)),
+        Event::Received { from, message, .. } => format!("← {from}: {}", plain(message)),
+        Event::Lost { reason, .. } => format!("✗ {BAD}lost{BAD:#}: {}", plain(reason)),
         Event::Added { object, fields } => format!("+ {object}: {}", clipped(fields, WIDEST_VALUE)),
         Event::Changed { object, field, from, to } => {
             format!("~ {object}.{field}: {} → {}", clipped(from, WIDEST_VALUE), clipped(to, WIDEST_VALUE))
@@ -192,5 +195,8 @@ pub fn change(event: &Event) -> String {
         Event::Focused { focus, weight, .. } if *weight == 1.0 => format!("▶ focus {focus}"),
         Event::Focused { focus, weight, .. } => format!("▶ focus {focus} weight {weight}"),
         Event::Unfocused { focus, .. } => format!("■ focus {focus}"),
+        Event::Suspended { focus, .. } => format!("‖ focus {focus}"),
+        Event::Resumed { focus, .. } => format!("▶ focus {focus} resumes"),
+        Event::Observed(_) => String::new(),
     }
 }

@@ -96,6 +96,9 @@ impl Agent {
             self.note(news.stamp, |_| Noted::Added(object));
             self.note_membership(k, news);
             self.announce(k, Channel::Arrival, news);
+            if self.tracing {
+                self.trace_state(object);
+            }
             if self.traces(k, object) {
                 self.trace(|agent| Event::Added {
                     object: agent.m.show(object.into()),
@@ -144,6 +147,9 @@ impl Agent {
             }
         }
         if changed || !self.m.board.is_live(object) {
+            if self.tracing {
+                self.trace_state(object);
+            }
             self.note(news.stamp, |m| {
                 let values = (0..).zip(&k.program[class].members).map(|(index, member)| {
                     let offset = k.program[member.field].offset;

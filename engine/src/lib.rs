@@ -27,6 +27,7 @@ mod knowledge;
 mod lifetimes;
 mod matcher;
 mod native;
+mod observation;
 mod prefetch;
 mod recording;
 mod reload;

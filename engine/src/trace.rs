@@ -2,7 +2,7 @@
 
 use crate::explain::{AgendaView, Cause};
 use crate::scheduler::Rank;
-use opportune_lang::ir::{Micros, SECOND};
+use opportune_lang::ir::{ClassId, Micros, SECOND};
 use serde::{Serialize, Serializer};
 use std::fmt;
 
@@ -49,9 +49,12 @@ pub enum Event {
     Received {
         from: String,
         message: String,
+        form: Form,
     },
     /// One of those had no effect.
     Lost {
+        from: String,
+        to: String,
         reason: String,
     },
     Executed(Box<Choice>),
@@ -96,6 +99,38 @@ pub enum Event {
         decision: u64,
         focus: String,
     },
+    /// A `needs` above the focus has stopped holding, or holds again.
+    Suspended {
+        decision: u64,
+        focus: String,
+    },
+    Resumed {
+        decision: u64,
+        focus: String,
+    },
+    /// Only for a host that has asked with [`Agent::observe`](crate::Agent::observe).
+    #[serde(skip)]
+    Observed(State),
+}
+
+/// What an agent has received: an event, a `do ... by`, the answer to one, or the news that one is no longer wanted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Form {
+    Message,
+    Request,
+    Reply,
+    Withdrawal,
+}
+
+/// An object as it is after a commit.
+#[derive(Debug, Clone, PartialEq)]
+pub struct State {
+    pub class: ClassId,
+    /// Tells it from the other objects of its agent.
+    pub serial: u64,
+    /// Its fields, as an `output` event has them; `None` if it has been removed.
+    pub json: Option<String>,
 }
 
 /// Why the scheduler chose an action.

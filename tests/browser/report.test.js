@@ -114,3 +114,124 @@ test("the graph draws", async () => {
   assert.ok(await page.locator("text", { hasText: "make-up-time" }).first().isVisible());
   assert.deepEqual(faults, []);
 });
+
+const shownAt = (page, name) =>
+  page.locator("#map .thing", { hasText: name }).first().evaluate((thing) => thing.style.transform);
+
+test("a suspended focus is drawn as such", async () => {
+  const { page, faults } = await report(`concept lamp { lit: bool = true }
+    object l: lamp
+    action read { on every 1s; effect { set l.lit = now < 2s or now >= 5s } }
+    plan study { steps { focus read needs l.lit lasting 8s } }
+    start study`);
+  await page.selectOption("#axis", "time");
+  const [whole, pause] = await Promise.all(["focus", "suspended"].map((style) => page.locator(`rect.${style}`).boundingBox()));
+  assert.ok(Math.abs((pause.x - whole.x) / whole.width - 2 / 8) < 0.01);
+  assert.ok(Math.abs(pause.width / whole.width - 3 / 8) < 0.01);
+  assert.deepEqual(faults, []);
+});
+
+test("agents have lanes and decisions of their own, and arrows run between them", async () => {
+  const { page, faults } = await report(`event done { }
+    agent cook { plan boil @time: time -> int { steps { wait @time; return 7 } } }
+    object ann: cook
+    object bob: cook
+    plan dine {
+      steps {
+        all { do boil 2s by ann -> @_eggs; try { do boil 9s by bob within 3s } else { } }
+        emit done to ann
+        remove bob
+        emit done to bob
+      }
+    }
+    start dine`);
+  const tips = (sort) => page.locator(`.arrows.${sort} title`).allTextContents();
+  assert.deepEqual(await tips("request"), ["main → ann: do boil 2s, at 0s", "main → bob: do boil 9s, at 0s"]);
+  assert.deepEqual(await tips("reply"), ["ann → main: done: 7, at 2s"]);
+  assert.deepEqual(await tips("withdrawal"), ["main → bob: stop, at 3s"]);
+  assert.deepEqual(await tips("message"), ["main → ann: done(sender: main), at 3s"]);
+  assert.match((await tips("loss")).sort().join(), /^main → ann: `ann` was not waiting.*main → bob: .* no longer exists/);
+  const lane = (name) => page.locator("text.lane", { hasText: name });
+  const [reply, ann, main] = await Promise.all([page.locator(".reply path"), lane("ann"), lane("main")].map((it) => it.boundingBox()));
+  assert.ok(Math.abs(reply.y - ann.y - 8) < 6 && Math.abs(reply.y + reply.height - main.y - 8) < 6);
+  for (const [name, plan] of [["ann", "plan boil 2s: succeeded"], ["bob", "plan boil 9s: stopped"]]) {
+    await lane(name).click();
+    assert.deepEqual(await page.locator("rect", { hasText: "plan boil" }).allTextContents(), [plan]);
+  }
+  await page.getByLabel("requests (2)").uncheck();
+  assert.deepEqual(await tips("request"), []);
+  assert.ok(await page.isHidden("#film"));
+  assert.deepEqual(faults, []);
+});
+
+test("thousands of agents share a lane, and a rare message is kept among the many", async () => {
+  const { page, faults } = await report(`event ping { }
+    event rare { }
+    agent ant { action answer { on ping; effect { emit ping to main } } }
+    action hear { on ping; on rare; effect { } }
+    plan call { steps { for @n in range(0, 3000) { emit ping to add ant(); if @n == 1777 { emit rare to main } } } }
+    start call`);
+  assert.ok(statSync(join(folder, "run.html")).size < 2_000_000);
+  assert.equal(await page.locator("text.lane").count(), 41);
+  assert.match(await page.textContent("#omissions"), /all but 40 of the 3,001 agents.*arrows for ping, all but one in/);
+  assert.equal(await page.locator(".arrows path", { hasText: "rare" }).count(), 1);
+  assert.deepEqual(faults, []);
+});
+
+test("a grid run plays, pauses, and goes along with the timeline", async () => {
+  const { page, faults } = await report(readFileSync(join(root, "examples/grid-world/main.dsl")));
+  assert.equal(await shownAt(page, "ann"), "translate(2.5px, 2.5px)");
+  assert.equal(await page.locator("#map .loose").count(), 3);
+  const cursor = () => page.getAttribute(".cursor", "transform");
+  const [start, frames] = [await cursor(), Number(await page.getAttribute("#scrub", "max"))];
+  await page.fill("#scrub", String(Math.floor(frames * 0.6)));
+  assert.notEqual(await cursor(), start);
+  assert.ok(await page.locator("#map .held", { hasText: "held by" }).count());
+  assert.ok((await page.textContent("#sentence")).endsWith(`at ${await page.textContent("#clock")}:`));
+  if (process.env.GRID_SCREENSHOT) await page.screenshot({ path: process.env.GRID_SCREENSHOT });
+  await page.click("#play");
+  await page.waitForFunction((least) => document.getElementById("scrub").value > least, frames * 0.6);
+  await page.click("#play");
+  const paused = await page.inputValue("#scrub");
+  await page.waitForTimeout(600);
+  assert.equal(await page.inputValue("#scrub"), paused);
+  await page.selectOption("#speed", "16");
+  await page.click("#play");
+  await page.locator("#play", { hasText: "Play" }).waitFor();
+  assert.equal(await page.locator("#map .held").count(), 0);
+  const parcels = await page.$$eval("#map .loose", (all) => all.map((thing) => thing.style.transform));
+  assert.deepEqual(parcels.sort(), ["translate(1.5px, 1.5px)", "translate(1.5px, 5.5px)", "translate(11.5px, 3.5px)"]);
+  await choose(page, 1);
+  assert.equal(await shownAt(page, "ann"), "translate(2.5px, 2.5px)");
+  assert.deepEqual(faults, []);
+});
+
+test("a long grid run keeps fewer frames, each of them true, and its texts stay text", async () => {
+  const text = "</script><img src=x>";
+  const { page, faults } = await report(`use std/grid
+    agent pond is grid-world {
+      concept fish is thing { n: int, kind: text = "fish" }
+      object sign: thing(at: cell(x: 0, y: 1), label: "${text}", colour: "url(//x) var(--y)")
+      plan stock { on started; steps { for @n in range(0, 20) { add fish(n: @n, at: cell(x: @n, y: 0)) } } }
+      plan last { on started; steps { wait 10_000s; halt } }
+      action swim {
+        on every 1s
+        effect {
+          for @fish: fish { set @fish.at = cell(x: (@fish.n + round(now / 1s)) % 97, y: 0) }
+          add thing(at: cell(x: round(now / 1s) % 89, y: 1), kind: "bubble") lasting 500ms
+        }
+      }
+    }
+    object w: pond(map: with-mark(open-terrain(97, 2), cell(x: 1, y: 1), "<"))`);
+  assert.ok(statSync(join(folder, "run.html")).size < 4_000_000);
+  assert.match(await page.textContent("#omissions"), /frames of w, all but one in/);
+  for (const frame of [301, await page.getAttribute("#scrub", "max"), 77]) {
+    await page.fill("#scrub", String(frame));
+    const time = parseFloat((await page.textContent("#clock")).replace(",", ""));
+    assert.equal(await shownAt(page, "fish"), `translate(${(Math.floor(time) % 97) + 0.5}px, 0.5px)`);
+    assert.equal(await page.locator("#map .thing").count(), Number.isInteger(time) ? 22 : 21);
+  }
+  assert.ok((await page.textContent("#map")).includes(text));
+  assert.equal(await page.locator("img, [style*=url]").count(), 0);
+  assert.deepEqual(faults, []);
+});

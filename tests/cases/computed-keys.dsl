@@ -2,22 +2,28 @@
 use std/math
 
 record spot { x: int }
-concept mark { at: spot?, name: text? }
-concept floor { n: int }
-object first: floor(n: 1)
 
-plan watch-spot { steps { wait until mark(at: spot(x: first.n)); print "spot" } }
-plan watch-name { steps { wait until mark(name: "n{first.n}"); print "name" } }
+# Any agent but the main one collects its garbage early.
+agent watcher {
+  concept mark { at: spot?, name: text? }
+  concept ballast { numbers: [int] = [], spots: [spot] = [], names: [text] = [] }
+  object first: floor(n: 1)
+  action see-spot { when floor(n: @n); needs mark(at: spot(x: @n)); effect { print "spot" } }
+  action see-name { when floor(n: @n); needs mark(name: "n{@n}"); effect { print "name" } }
+  plan go {
+    on started
+    steps {
+      for @i in range(0, 5) { add ballast(numbers: range(0, 1000 + @i)); wait 1s }
+      add ballast(spots: [spot(x: @x) for @x in range(2, 50)], names: ["{@x}" for @x in range(2, 50)])
+      add mark(at: spot(x: first.n), name: "n{first.n}")
+    }
+  }
+}
+concept floor { n: int }
 
 test "a record or a text wakes its watcher after a collection" {
-  start watch-spot
-  start watch-name
+  add watcher()
   run
-  let @ballast = add mark(name: "{range(0, 100_000)}")
-  remove @ballast
-  run
-  add mark(at: spot(x: 7), name: "n{first.n + 6}")
-  add mark(at: spot(x: 1), name: "n{first.n}")
   expect printed "spot", "name"
 }
 

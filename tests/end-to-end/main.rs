@@ -6,6 +6,7 @@ mod commands;
 mod coordination;
 mod docs;
 mod format;
+mod grid;
 mod harness;
 mod input;
 mod journal;

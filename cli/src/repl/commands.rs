@@ -42,6 +42,7 @@ impl Repl<'_> {
                 self.statements(text)?
             }
             ("plans", ("", _)) => self.plans()?,
+            ("draw", _) => self.draw(rest)?,
             ("board", _) => self.board(rest)?,
             ("show", _) => self.show(rest)?,
             ("why", ("", _)) => self.why()?,

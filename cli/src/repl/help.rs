@@ -2,7 +2,7 @@
 
 use crate::Stop;
 
-const COMMANDS: [(&str, &str); 29] = [
+const COMMANDS: [(&str, &str); 30] = [
     ("step [N]", "run one cycle, or N, and show what each did"),
     ("run [for T]", "run to the end, or for so long; Ctrl-C interrupts"),
     ("run to T", "run until the clock reads T, and stop before anything is chosen then"),
@@ -14,6 +14,7 @@ const COMMANDS: [(&str, &str); 29] = [
     ("agenda [N|all]", "the possible actions by rating, and what the waiting ones wait for"),
     ("plans", "the running plans, with their steps, guards and alternatives"),
     ("board [CONCEPT]", "the objects on the blackboard"),
+    ("draw [AGENT]", "the grid world; with a name, that world or the part around that body"),
     ("show NAME", "an object's fields, or a declaration's text"),
     ("why", "the last choice: its trigger, its rating and the runner-up"),
     ("why OBJECT.FIELD", "who set it, and what led to that"),

@@ -5,6 +5,7 @@ mod calls;
 mod commands;
 mod completion;
 mod draft;
+mod draw;
 mod editor;
 mod help;
 mod inspect;

@@ -1,15 +1,24 @@
 //! `run --report`: one self-contained page about a run. Its size is bounded, whatever the run's.
 
+mod decisions;
+mod film;
+mod lanes;
+
 use crate::Stop;
 use crate::output::{change, unwritable};
-use opportune_engine::Agent;
+use crate::scene::{GridClasses, Terrain};
+use decisions::Decisions;
+use film::Film;
+use lanes::{Lane, Lanes};
 use opportune_engine::explain::AgendaView;
-use opportune_engine::trace::{self, Entry, Event, Rating};
+use opportune_engine::trace::{self, Choice, Entry, Event, Form, Rating, State};
+use opportune_engine::{Agent, Knowledge};
 use opportune_lang::ir::{Micros, SECOND};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 /// The first so many cycles are all shown in detail, and between one and two times as many of the rest.
 const DETAILED: usize = 500;
@@ -17,8 +26,20 @@ const ACTIONS_LISTED: usize = 10;
 const CHANGES_LISTED: usize = 12;
 const LONGEST_TEXT: usize = 300;
 const MOST_STRETCHES: usize = 1_000;
-const MOST_DECISIONS: usize = 2_000;
 const MOST_ACTIONS: usize = 60;
+/// About so many bytes of texts are kept of what one cycle did.
+const CHANGES_SIZE: usize = 800;
+const MOST_WORLDS: usize = 3;
+/// In the maps of all the worlds that are drawn.
+const MOST_SQUARES: usize = 1 << 20;
+/// In the order in which they need each other.
+const SCRIPTS: [&str; 5] = [
+    include_str!("common.js"),
+    include_str!("lanes.js"),
+    include_str!("timeline.js"),
+    include_str!("film.js"),
+    include_str!("page.js"),
+];
 
 #[derive(Serialize, Clone, Copy, Default)]
 struct Point {
@@ -26,28 +47,23 @@ struct Point {
     time: f64,
 }
 
-#[derive(Serialize)]
-struct Decision {
-    label: String,
-    kind: &'static str,
-    /// The names of the plans above it, and then its own.
-    path: Vec<String>,
-    from: Point,
-    to: Option<Point>,
-    outcome: String,
-}
-
-/// Some cycles in a row, and how often each action ran in them.
+/// Some cycles in a row, and how often each action ran and each agent acted in them.
 #[derive(Serialize)]
 struct Stretch {
     from: Point,
     to: Point,
     counts: BTreeMap<usize, u64>,
+    /// The lane that agents share is -1.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    lanes: BTreeMap<i64, u64>,
 }
 
 #[derive(Serialize)]
 struct Detail {
     at: Point,
+    lane: Lane,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<String>,
     sentence: String,
     rationale: String,
     focuses: Vec<String>,
@@ -80,14 +96,19 @@ struct Page {
     stretch_length: u64,
     stride: u64,
     details: Vec<Detail>,
-    decisions: BTreeMap<u64, Decision>,
-    decisions_left_out: u64,
+    decisions: Decisions,
+    lanes: Lanes,
+    films: Vec<Film>,
+    worlds_left_out: u64,
 }
 
 pub struct Report {
     name: String,
     file: std::fs::File,
     page: Page,
+    knowledge: Arc<Knowledge>,
+    grid: Option<GridClasses>,
+    squares: usize,
 }
 
 fn point(cycle: u64, time: Micros) -> Point {
@@ -99,10 +120,25 @@ fn clipped(text: &str) -> String {
 }
 
 impl Report {
-    pub fn create(path: &Path, title: String) -> Result<Self, Stop> {
+    pub fn create(path: &Path, title: String, agent: &mut Agent) -> Result<Self, Stop> {
         let name = format!("`{}`", path.display());
         let file = std::fs::File::create(path).map_err(|error| unwritable(&name, &error))?;
-        Ok(Self { name, file, page: Page { title, stretch_length: 1, stride: 1, ..Page::default() } })
+        let knowledge = agent.knowledge().clone();
+        let grid = GridClasses::of(&knowledge);
+        let agents = knowledge.program.society.iter().map(|society| society.agent);
+        let observed: Vec<_> = agents.chain(grid.map(|grid| grid.thing)).collect();
+        agent.observe(&observed);
+        let page = Page { title, stretch_length: 1, stride: 1, ..Page::default() };
+        let mut report = Self { name, file, page, knowledge, grid, squares: 0 };
+        // A run that goes on from a journal has its agents and things already.
+        let at = point(agent.statistics().cycles, agent.now());
+        for card in agent.agents().iter().skip(1) {
+            let states = |own: &mut Agent| observed.iter().flat_map(|class| own.states(*class)).collect::<Vec<_>>();
+            for state in agent.ask(Some(card.id), states).unwrap_or_default() {
+                report.observe(at, Some(&card.name), &state);
+            }
+        }
+        Ok(report)
     }
 
     /// Tells the agent for which cycles the agenda is wanted from now on.
@@ -110,28 +146,72 @@ impl Report {
         agent.sample_agenda(self.page.stride, ACTIONS_LISTED);
     }
 
-    pub fn add(&mut self, Entry { cycle, time, event, .. }: &Entry) {
-        let (page, at) = (&mut self.page, point(*cycle, *time));
+    pub fn add(&mut self, Entry { cycle, time, agent, event }: &Entry) {
+        let (page, at, name) = (&mut self.page, point(*cycle, *time), agent.as_deref().unwrap_or("main"));
+        let Page { decisions, lanes, .. } = page;
         match event {
             Event::Executed(choice) => {
-                page.count(&choice.action, at);
+                let (lane, has_agents) = (lanes.lane(name), self.knowledge.program.society.is_some());
+                page.count(&choice.action, has_agents.then_some(lane), at);
                 if let Some(agenda) = &choice.agenda {
-                    page.detail(at, &choice.sentence, choice.rationale(), agenda);
+                    page.detail(at, lane, has_agents.then_some(name), choice, agenda);
                 }
                 return;
             }
-            Event::Adopted { decision, parent, plan } => page.begin(*decision, *parent, "plan", plan, at),
-            Event::Focused { decision, parent, focus, .. } => page.begin(*decision, *parent, "focus", focus, at),
-            Event::Ended { decision, outcome, .. } => page.close(*decision, outcome, at),
-            Event::Unfocused { decision, .. } => page.close(*decision, "ended", at),
+            Event::Observed(state) => return self.observe(at, agent.as_deref(), state),
+            Event::Adopted { decision, parent, plan } => {
+                decisions.begin((lanes.lane(name), *decision), *parent, "plan", plan, at)
+            }
+            Event::Focused { decision, parent, focus, .. } => {
+                decisions.begin((lanes.lane(name), *decision), *parent, "focus", focus, at)
+            }
+            Event::Ended { decision, outcome, .. } => decisions.close((lanes.lane(name), *decision), outcome, at),
+            Event::Unfocused { decision, .. } => decisions.close((lanes.lane(name), *decision), "ended", at),
+            Event::Suspended { decision, .. } => decisions.suspend((lanes.lane(name), *decision), at),
+            Event::Resumed { decision, .. } => decisions.resume((lanes.lane(name), *decision), at),
+            Event::Received { from, message, form } => {
+                let (sort, topic) = match form {
+                    Form::Message => ("message", message.split('(').next()),
+                    Form::Request => ("request", None),
+                    Form::Reply => ("reply", None),
+                    Form::Withdrawal => ("withdrawal", None),
+                };
+                lanes.arrow(at, sort, topic.unwrap_or_default(), [from, name], message);
+            }
+            Event::Lost { from, to, reason } => lanes.arrow(at, "loss", "", [from, to], reason),
             _ => {}
         }
-        match page.details.last_mut().filter(|detail| detail.at.cycle == at.cycle && detail.at.time == at.time) {
-            Some(detail) if detail.changes.len() < CHANGES_LISTED => {
-                detail.changes.push(clipped(&anstream::adapter::strip_str(&change(event)).to_string()));
+        let is_now = |detail: &&mut Detail| detail.at.cycle == at.cycle && detail.at.time == at.time;
+        let Some(detail) = page.details.last_mut().filter(is_now) else { return };
+        if detail.changes.len() < CHANGES_LISTED && detail.changes.iter().map(String::len).sum::<usize>() < CHANGES_SIZE
+        {
+            let other = detail.agent.as_ref().filter(|own| *own != name).map(|_| format!("{name}: "));
+            let change = anstream::adapter::strip_str(&change(event)).to_string();
+            detail.changes.push(clipped(&(other.unwrap_or_default() + &change)));
+        } else {
+            detail.unlisted += 1;
+        }
+    }
+
+    /// An agent has begun, or a thing of a grid world has changed.
+    fn observe(&mut self, at: Point, agent: Option<&str>, state: &State) {
+        let (Some(name), page, class) = (agent, &mut self.page, &self.knowledge.program[state.class]) else { return };
+        page.lanes.agents += u64::from(class.is_agent && state.json.is_some());
+        let Some(grid) = self.grid else { return };
+        if !class.is_agent {
+            let film = page.films.iter_mut().find(|film| film.is_of(name));
+            film.into_iter().for_each(|film| film.note(at, state.serial, grid.thing(&self.knowledge, state)));
+        } else if class.lineage.contains(&grid.world)
+            && let Some(map) = Terrain::of(state)
+        {
+            let squares = self.squares + map.rows.iter().map(|row| row.chars().count().max(1)).sum::<usize>();
+            if page.films.len() < MOST_WORLDS && squares <= MOST_SQUARES {
+                self.squares = squares;
+                page.lanes.own_lane(name);
+                page.films.push(Film::new(name, map, at));
+            } else {
+                page.worlds_left_out += 1;
             }
-            Some(detail) => detail.unlisted += 1,
-            None => {}
         }
     }
 
@@ -139,16 +219,19 @@ impl Report {
         (self.page.end, self.page.ending) = (point(agent.statistics().cycles, agent.now()), ending.into());
         // With no `<` in it, no text of the user's can end the script element.
         let data = serde_json::to_string(&self.page).unwrap_or_default().replace('<', "\\u003c");
+        // The modules become one, so that the page needs no other file.
+        let lines = SCRIPTS.iter().flat_map(|script| script.split_inclusive('\n'));
+        let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
         let page = include_str!("page.html")
             .replace("/*STYLE*/", include_str!("page.css"))
-            .replace("/*SCRIPT*/", include_str!("page.js"))
+            .replace("/*SCRIPT*/", &script)
             .replace("/*DATA*/", &data);
         self.file.write_all(page.as_bytes()).map_err(|error| unwritable(&self.name, &error))
     }
 }
 
 impl Page {
-    fn count(&mut self, action: &str, at: Point) {
+    fn count(&mut self, action: &str, lane: Option<Lane>, at: Point) {
         let row = self.actions.iter().position(|known| known == action).unwrap_or_else(|| {
             self.actions.extend(
                 (self.actions.len() <= MOST_ACTIONS)
@@ -161,20 +244,24 @@ impl Page {
             while let Some((mut first, second)) = singles.next().zip(singles.next()) {
                 first.to = second.to;
                 second.counts.into_iter().for_each(|(row, count)| *first.counts.entry(row).or_default() += count);
+                second.lanes.into_iter().for_each(|(lane, count)| *first.lanes.entry(lane).or_default() += count);
                 self.stretches.push(first);
             }
             self.stretch_length *= 2;
         }
         if (at.cycle - 1).is_multiple_of(self.stretch_length) {
-            self.stretches.push(Stretch { from: at, to: at, counts: BTreeMap::new() });
+            self.stretches.push(Stretch { from: at, to: at, counts: BTreeMap::new(), lanes: BTreeMap::new() });
         }
         if let Some(stretch) = self.stretches.last_mut() {
             stretch.to = at;
             *stretch.counts.entry(row).or_default() += 1;
+            if let Some(lane) = lane {
+                *stretch.lanes.entry(lane.map_or(-1, |lane| lane as i64)).or_default() += 1;
+            }
         }
     }
 
-    fn detail(&mut self, at: Point, sentence: &str, rationale: String, agenda: &AgendaView) {
+    fn detail(&mut self, at: Point, lane: Lane, agent: Option<&str>, choice: &Choice, agenda: &AgendaView) {
         let rows = agenda.actions.iter().map(|action| Row {
             sentence: clipped(&if action.variables.is_empty() {
                 action.sentence.clone()
@@ -191,9 +278,11 @@ impl Page {
             remark: clipped(&crate::repl::remark(action)),
         });
         let focuses = agenda.focuses.iter().take(ACTIONS_LISTED).map(|focus| clipped(focus)).collect();
-        let (sentence, rationale) = (clipped(sentence), clipped(&rationale));
+        let (sentence, rationale) = (clipped(&choice.sentence), clipped(&choice.rationale()));
         self.details.push(Detail {
             at,
+            lane,
+            agent: agent.map(clipped),
             sentence,
             rationale,
             focuses,
@@ -206,38 +295,6 @@ impl Page {
             self.stride *= 2;
             self.details
                 .retain(|detail| detail.at.cycle <= DETAILED as u64 || detail.at.cycle.is_multiple_of(self.stride));
-        }
-    }
-
-    fn begin(&mut self, number: u64, parent: Option<u64>, kind: &'static str, label: &str, from: Point) {
-        if self.decisions.len() >= 2 * MOST_DECISIONS {
-            // The longest tell most about a long run.
-            let length = |decision: &Decision| decision.to.unwrap_or(from).cycle - decision.from.cycle;
-            let mut by_length: Vec<_> = self
-                .decisions
-                .iter()
-                .map(|(number, decision)| (std::cmp::Reverse(length(decision)), *number))
-                .collect();
-            by_length.sort_unstable();
-            for (_, number) in &by_length[MOST_DECISIONS..] {
-                self.decisions.remove(number);
-                self.decisions_left_out += 1;
-            }
-        }
-        let above = parent.and_then(|parent| self.decisions.get(&parent)).map_or(&[][..], |parent| &parent.path);
-        let own = if kind == "plan" {
-            label.split(' ').next().unwrap_or_default().into()
-        } else {
-            format!("focus {}", clipped(label))
-        };
-        let path = above.iter().take(ACTIONS_LISTED).cloned().chain([own]).collect();
-        self.decisions
-            .insert(number, Decision { label: clipped(label), kind, path, from, to: None, outcome: "running".into() });
-    }
-
-    fn close(&mut self, number: u64, outcome: &str, at: Point) {
-        if let Some(decision) = self.decisions.get_mut(&number) {
-            (decision.to, decision.outcome) = (Some(at), clipped(outcome));
         }
     }
 }

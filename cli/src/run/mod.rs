@@ -60,18 +60,18 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
         tools.name_run(&journal.began().to_string());
         input.iter_mut().for_each(|input| input.keep_positions(options.pipes));
     }
-    let agent = agent_for(options, &knowledge, journal.as_mut(), input.as_mut(), &mut output)?;
+    let mut agent = agent_for(options, &knowledge, journal.as_mut(), input.as_mut(), &mut output)?;
     let mode = Mode { is_realtime: options.realtime, is_filtered: options.buffer.is_some() };
     let mut run = Run {
         options,
-        agent,
         output,
         journal,
         report: options
             .report
             .as_ref()
-            .map(|path| Report::create(path, options.file.display().to_string()))
+            .map(|path| Report::create(path, options.file.display().to_string(), &mut agent))
             .transpose()?,
+        agent,
         interrupt: Interrupt::catch(options.realtime || !tools.is_empty())?,
         driver: Driver::new(input, tools, mode),
         began: Instant::now(),

@@ -251,6 +251,25 @@ impl Agent {
         }
     }
 
+    /// Traces the focuses that a `needs` has taken from those that rate, or given back.
+    #[cold]
+    pub(super) fn trace_suspensions(&mut self, before: &[Focus]) {
+        let after = self.m.focuses.clone();
+        for (these, others, is_resumed) in [(before, &after[..], false), (&after[..], before, true)] {
+            let others: foldhash::HashSet<NodeKey> = others.iter().map(|focus| focus.node).collect();
+            for Focus { node, goal, .. } in these.iter().filter(|focus| !others.contains(&focus.node)) {
+                if let State::Focus(focusing) = &self.plans.nodes[*node].state {
+                    let (decision, focus) = (self.m.board.store.serial(focusing.decision), goal.show(&self.m));
+                    self.output(if is_resumed {
+                        Event::Resumed { decision, focus }
+                    } else {
+                        Event::Suspended { decision, focus }
+                    });
+                }
+            }
+        }
+    }
+
     /// With no weight, the focus does not rate.
     fn publish_focus(&mut self, key: NodeKey, weight: Option<f64>) {
         let node = &self.plans.nodes[key];

@@ -6,7 +6,7 @@ use crate::agent::Agent;
 use crate::error::Fallible;
 use crate::knowledge::{Delegation, Knowledge};
 use crate::society::{AgentId, Card, Content, Loss, Parcel};
-use crate::trace::Event;
+use crate::trace::{Event, Form};
 use crate::value::Value;
 use std::sync::Arc;
 
@@ -49,6 +49,7 @@ impl Agent {
         self.trace(|agent| Event::Received {
             from: client.name.to_string(),
             message: agent.show_request(k, lane, &frame),
+            form: Form::Request,
         });
         let adoption = self.m.in_frame(&frame, source.slots, |m| {
             m.adopt(k, source, Value::NONE, 0, Origin::Client(client.id, number))
@@ -68,7 +69,11 @@ impl Agent {
 
     pub(crate) fn stop_serving(&mut self, client: &Card, number: u64) {
         if let Some(key) = self.plans.served.remove(&(client.id, number)) {
-            self.trace(|_| Event::Received { from: client.name.to_string(), message: "stop".into() });
+            self.trace(|_| Event::Received {
+                from: client.name.to_string(),
+                message: "stop".into(),
+                form: Form::Withdrawal,
+            });
             self.m.remove(self.plans.running(key).adoption.decision);
         }
     }
@@ -104,7 +109,7 @@ impl Agent {
         result: &Result<Option<Parcel>, String>,
     ) -> Fallible<()> {
         let Some(key) = self.plans.delegated.remove(&number) else {
-            self.lose(Loss::Late, |m| {
+            self.lose(Loss::Late, &from.name, |m| {
                 format!("`{}` replied when `{}` had stopped waiting", from.name, m.show(m.own.into()))
             });
             return Ok(());
@@ -120,6 +125,7 @@ impl Agent {
                 Outcome::Failed(reason) => format!("failed: {reason}"),
                 _ => "done".into(),
             },
+            form: Form::Reply,
         });
         self.conclude(key, outcome);
         Ok(())

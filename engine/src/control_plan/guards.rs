@@ -144,7 +144,11 @@ impl Agent {
             && std::mem::replace(&mut guarding.suspended, suspended) != suspended
         {
             self.plans.moved = true;
+            let before = self.tracing.then(|| self.m.focuses.clone());
             self.reweigh(key);
+            if let Some(before) = before {
+                self.trace_suspensions(&before);
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use crate::error::Fallible;
 use crate::executor::Machine;
 use crate::explain::Actor;
 use crate::knowledge::Knowledge;
-use crate::trace::Event;
+use crate::trace::{Event, Form};
 use crate::value::{Kind, Object, Value};
 use opportune_lang::Span;
 use opportune_lang::ir::{ClassId, Micros, ObjectId};
@@ -61,6 +61,9 @@ pub struct Post {
     pub outbox: Vec<Letter>,
     /// By declared agent: how many agents descend from it.
     pub births: BTreeMap<ObjectId, u64>,
+    /// The classes whose objects' states the host wants.
+    #[serde(skip)]
+    pub observed: Vec<ClassId>,
 }
 
 /// Why something that was sent had no effect.
@@ -120,6 +123,7 @@ impl Agent {
                 self.trace(|agent| Event::Received {
                     from: from.name.to_string(),
                     message: agent.m.show_with_fields(event),
+                    form: Form::Message,
                 });
                 if !is_broadcast && !self.m.reacts_to(*class) {
                     self.m.board.store.set_flag(event, Flag::Unheeded, true);
@@ -156,7 +160,12 @@ impl Agent {
     pub(crate) fn miss(&mut self, event: Object) {
         if self.m.board.store.is(event, Flag::Unheeded) {
             self.m.board.store.set_flag(event, Flag::Unheeded, false);
-            self.lose(Loss::Unheeded, |m| {
+            let members = self.m.knowledge.program[self.m.board.store.class(event)].members.iter();
+            let sender = members
+                .filter(|member| member.name == "sender")
+                .map(|member| self.m.knowledge.program[member.field].offset);
+            let sender = sender.map(|offset| self.m.show(self.m.board.store.get(event, offset))).next_back();
+            self.lose(Loss::Unheeded, &sender.unwrap_or_default(), |m| {
                 format!(
                     "`{}` was not waiting for `{}`",
                     m.show(m.own.into()),
@@ -166,9 +175,14 @@ impl Agent {
         }
     }
 
-    pub(crate) fn lose(&mut self, loss: Loss, describe: impl Fn(&Machine) -> String) {
+    /// `other` is the agent at the other end.
+    pub(crate) fn lose(&mut self, loss: Loss, other: &str, describe: impl Fn(&Machine) -> String) {
         self.statistics.losses.entry(loss).or_insert_with(|| (0, describe(&self.m))).0 += 1;
-        self.trace(|agent| Event::Lost { reason: describe(&agent.m) });
+        self.trace(|Agent { m, .. }| {
+            let (own, other) = (m.show(m.own.into()), other.to_string());
+            let (from, to) = if loss == Loss::Undelivered { (own, other) } else { (other, own) };
+            Event::Lost { from, to, reason: describe(m) }
+        });
     }
 
     /// Tells this agent that what it sent has found nobody.
@@ -179,14 +193,16 @@ impl Agent {
         match (content, &k.program.society) {
             (Content::Message(class, _), Some(society)) => {
                 let (name, returned) = (&k.program[*class].name, &k.program[society.undelivered]);
-                self.lose(Loss::Undelivered, |m| format!("`{}` sent `{name}`, but {gone}", m.show(m.own.into())));
+                self.lose(Loss::Undelivered, &to.name, |m| {
+                    format!("`{}` sent `{name}`, but {gone}", m.show(m.own.into()))
+                });
                 let offsets: Vec<u32> = returned.members.iter().map(|member| k.program[member.field].offset).collect();
                 let values = [self.m.meet(to)?.into(), self.m.heap.new_text(name)];
                 self.m.emit(society.undelivered, &offsets[..values.len()], &values, None, Span::default())?;
                 self.commit(k)
             }
             (Content::Request { number, .. }, _) => {
-                self.lose(Loss::Undelivered, |m| {
+                self.lose(Loss::Undelivered, &to.name, |m| {
                     format!("`{}` asked with `do ... by`, but {gone}", m.show(m.own.into()))
                 });
                 self.take_reply(to, *number, &Err(gone))

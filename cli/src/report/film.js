@@ -4,6 +4,8 @@ import { append, byId, page, shape, shown } from "./common.js";
 
 const FRAMES_A_SECOND = 4;
 const MOST_LETTERS = 2000;
+/** Marks that are the initials of colours. @type {Record<string, number>} */
+const HUES = { r: 0, o: 28, y: 52, g: 125, c: 180, b: 220, p: 275, m: 310 };
 
 /** `things` are those that are drawn once the frames up to `frame` have been applied. */
 const player = {
@@ -52,7 +54,7 @@ function drawMap() {
     const d = own.map(([x, y, length]) => `M${x} ${y}h${length}v1h${-length}z`).join("");
     const path = shape(svg, "path", { d, class: isPlain ? "wall" : walls.has(mark) ? "mark shut" : "mark" });
     if (isPlain) continue;
-    path.style.fill = `hsl(${hue(mark)} 55% 55%)`;
+    path.style.fill = `hsl(${HUES[mark] ?? hue(mark)} 70% 58%)`;
     for (const [from, y, length] of own) {
       for (let x = from; x < from + length && letters-- > 0; x++) shape(svg, "text", { x: x + 0.5, y: y + 0.66 }, mark);
     }

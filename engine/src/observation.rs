@@ -14,10 +14,10 @@ impl Agent {
 
     /// The present states that [`Self::observe`] would have told of in this agent, in order of creation.
     pub fn states(&self, class: ClassId) -> impl Iterator<Item = State> {
-        self.m.board.extent(class).iter().filter_map(|member| self.state(member.object))
+        self.m.board.extent(class).iter().filter_map(|member| self.state_of(member.object))
     }
 
-    fn state(&self, object: Object) -> Option<State> {
+    fn state_of(&self, object: Object) -> Option<State> {
         (!self.m.is_agent(object) || object == self.m.own).then(|| State {
             class: self.m.board.store.class(object),
             serial: self.m.board.store.serial(object),
@@ -29,7 +29,7 @@ impl Agent {
     pub(crate) fn trace_state(&mut self, object: Object) {
         let lineage = &self.m.knowledge.program[self.m.board.store.class(object)].lineage;
         if self.m.post.observed.iter().any(|class| lineage.contains(class))
-            && let Some(state) = self.state(object)
+            && let Some(state) = self.state_of(object)
         {
             self.output(Event::Observed(state));
         }

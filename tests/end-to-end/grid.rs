@@ -44,3 +44,17 @@ fn draw_shows_a_part_of_a_large_world_and_no_control_character() {
     assert!(drawn.contains("··A········□\n") && drawn.contains("x 820 to 999"), "{drawn}");
     assert!(drawn.contains("thing a?[2Jb at 999, 0"), "{drawn}");
 }
+
+#[test]
+fn the_report_of_a_resumed_run_has_the_world_as_it_was_left() {
+    let scratch = Scratch::new(include_str!("../../examples/grid-world/main.dsl"));
+    scratch.run("run main.dsl --journal kept --max-cycles 100");
+    scratch.run("run main.dsl --journal kept --report run.html").says("resuming");
+    let page = scratch.read("run.html");
+    let data = page.split("application/json\">").nth(1).and_then(|rest| rest.split("</script>").next()).unwrap();
+    let data: serde_json::Value = serde_json::from_str(data).unwrap();
+    let first = &data["films"][0]["frames"][0];
+    assert_eq!(data["lanes"]["agents"], 4);
+    assert_eq!(first["changes"].as_object().unwrap().len(), 6);
+    assert!(first["at"]["cycle"].as_u64().unwrap() >= 100);
+}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from harness import each, estimate, run, table
 
 FULL = 0
+ASKS_ONLY = 6
 TYPES = (1, 2, 3, 4, 5)
 CREWS = (3, 6, 9)
 # A run that is still going then counts as unfinished. A tick is a second.
@@ -66,7 +67,7 @@ def trials(kind: int, forklifts: int, clustered: bool, seeds: range) -> list[Out
 
 
 def name(kind: int) -> str:
-    return "full" if kind == FULL else str(kind)
+    return {FULL: "full", ASKS_ONLY: "asks only"}.get(kind, str(kind))
 
 
 def finished(outcomes: Sequence[Outcome]) -> str:
@@ -93,6 +94,7 @@ def compare_types(seeds: range) -> None:
 
 def compare_full(seeds: range) -> None:
     full, plain = (trials(kind, 9, True, seeds) for kind in (FULL, 2))
+    asking = trials(ASKS_ONLY, 9, True, seeds[:100])
     print("Nine forklifts with clustered tasks:\n")
     table(
         ["Type", "Complete", "Steps", "Steps until parked", "Conflicts", "Ticks to the last box", "Worst"],
@@ -106,7 +108,7 @@ def compare_full(seeds: range) -> None:
                 estimate([outcome.ticks for outcome in outcomes], 0),
                 max(outcome.ticks for outcome in outcomes),
             ]
-            for kind, outcomes in ((FULL, full), (2, plain))
+            for kind, outcomes in ((FULL, full), (ASKS_ONLY, asking), (2, plain))
         ],
     )
     wins = sum(ours.steps < theirs.steps for ours, theirs in zip(full, plain, strict=True))

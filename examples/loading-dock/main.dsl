@@ -5,7 +5,7 @@ use "meeting.dsl"
 ## Facts can change these, as in {"concept": "trial", "name": "dock", "type": 2, "forklifts": 9}.
 concept trial {
   key name: text
-  # 1 to 5 are the paper's types, and 0 is the forklift with all layers.
+  # 1 to 5 are the paper's types, 0 has all layers, and 6 asks but does not negotiate.
   type: int = 0
   forklifts: int = 4
   clustered: bool = true
@@ -35,6 +35,7 @@ fn hire(@world: dock, @home: cell) -> forklift {
   if settings.type == 3 { return add type-3(world: @world, home: @home, talkative: @talks) }
   if settings.type == 4 { return add type-4(world: @world, home: @home, talkative: @talks) }
   if settings.type == 5 { return add type-5(world: @world, home: @home, talkative: @talks) }
+  if settings.type == 6 { return add informed-forklift(world: @world, home: @home, talkative: @talks) }
   return add full-forklift(world: @world, home: @home, talkative: @talks)
 }
 
@@ -42,8 +43,8 @@ action open-dock {
   on started
   when settings.forklifts != 0
   effect {
-    if not (settings.type in range(0, 6) and settings.forklifts in range(1, 11)) {
-      grid-error("a trial has a `type` from 0 to 5, and at most 10 `forklifts`")
+    if not (settings.type in range(0, 7) and settings.forklifts in range(1, 11)) {
+      grid-error("a trial has a `type` from 0 to 6, and at most 10 `forklifts`")
     }
     let @world = add dock(stock: random-stock())
     let @crew = [hire(@world, parking-place(@n)) for @n in range(0, settings.forklifts)]

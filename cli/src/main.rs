@@ -6,6 +6,7 @@ mod format;
 mod graph;
 mod input;
 mod journal;
+mod network;
 mod options;
 mod output;
 mod project;

@@ -1,6 +1,7 @@
 //! The command line.
 
 use crate::input::{Origin, Pipes, Spelling};
+use crate::network::NetworkOptions;
 use crate::tools::ToolOptions;
 use clap::{Args, Parser, ValueEnum};
 use opportune_engine::Limits;
@@ -40,7 +41,7 @@ pub struct RunOptions {
     pub file: PathBuf,
     #[command(flatten)]
     pub inputs: InputOptions,
-    /// Write the `output` events to a file, and leave standard output to `print`
+    /// Write the `output` events to a file or nats:SUBJECT, and leave standard output to `print`
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// In a dated run, write the `time` fields of these names in `output` events as dates
@@ -50,7 +51,7 @@ pub struct RunOptions {
     #[arg(long)]
     pub keep_going: bool,
     /// Follow the wall clock, and take records as they arrive
-    #[arg(long)]
+    #[arg(long, default_value_if("nats", clap::builder::ArgPredicate::IsPresent, "true"))]
     pub realtime: bool,
     /// Let at most this many events wait, and shed the least important and least relevant
     #[arg(long, value_name = "N")]
@@ -86,6 +87,8 @@ pub struct RunOptions {
     pub tools: ToolOptions,
     #[command(flatten)]
     pub engine: EngineOptions,
+    #[command(flatten)]
+    pub network: NetworkOptions,
 }
 
 #[derive(Args)]
@@ -148,7 +151,7 @@ pub struct InputOptions {
     /// Records to add before the first cycle: a JSON Lines file, CONCEPT=FILE.csv or CONCEPT=FILE.map; may be repeated
     #[arg(long, value_name = "FILE", value_parser = Origin::parse)]
     pub facts: Vec<Origin>,
-    /// A stream of records: a file as for --facts, or - for standard input; several are merged by their times
+    /// A stream of records: a file as for --facts, - for standard input, or nats:SUBJECT; several are merged by their times
     #[arg(long, value_name = "FILE", value_parser = Origin::parse)]
     pub input: Vec<Origin>,
     #[command(flatten)]

@@ -25,6 +25,8 @@ pub struct Output {
     events: Option<Target>,
     /// That is a regular file, not a pipe.
     has_events_file: bool,
+    /// Takes the `output` events in place of either.
+    pub subject: Option<crate::network::Queue>,
     /// The run-time errors that were skipped.
     errors: u64,
     calendar: Option<Arc<Calendar>>,
@@ -77,6 +79,7 @@ impl Output {
             stdout: BufWriter::with_capacity(BUFFER, io::stdout().lock()),
             trace: trace.then(|| (TraceView::default(), anstream::stderr())),
             trace_json: trace_json.map(|path| open(path, None)).transpose()?,
+            subject: None,
             errors: 0,
             calendar: None,
             has_events_file: events
@@ -126,6 +129,8 @@ impl Output {
         }
         if let (Event::Output { json }, Some((name, file))) = (&entry.event, &mut self.events) {
             writeln!(file, "{json}").map_err(|error| unwritable(name, &error))?;
+        } else if let (Event::Output { json }, Some(subject)) = (&entry.event, &self.subject) {
+            subject.push(None, json.clone());
         } else if let Event::Printed { text } | Event::Output { json: text } = &entry.event {
             let written = self.stdout.write_all(text.as_bytes()).and_then(|()| self.stdout.write_all(b"\n"));
             // With a trace, both streams often share a terminal and must keep their order.

@@ -110,16 +110,19 @@ pub struct Agent {
 impl Agent {
     /// An agent with the declared objects on its blackboard. Facts may follow, and then [`Self::start`].
     pub fn new(knowledge: Arc<Knowledge>, options: Options) -> Result<Self, Error> {
-        let program = &knowledge.program;
+        Self::blank(knowledge, options, None).furnished()
+    }
+
+    pub(crate) fn furnished(mut self) -> Result<Self, Error> {
+        let program = &self.m.knowledge.program;
         let declared =
             (0..program.objects.len()).filter(|index| program.belongs_to(program.objects[*index].span, None)).collect();
-        let mut agent = Self::blank(knowledge, options, None);
-        agent.attempt(|agent, k| {
+        self.attempt(|agent, k| {
             k.require_natives()?;
             agent.place_objects(k)?;
             agent.load_objects(k, declared)
         })?;
-        Ok(agent)
+        Ok(self)
     }
 
     pub(crate) fn blank(knowledge: Arc<Knowledge>, options: Options, class: Option<ClassId>) -> Self {
@@ -181,7 +184,7 @@ impl Agent {
                 self.m.post_now(self.m.card(object).clone(), Content::Begin);
             }
         }
-        self.begin_plans(k)
+        if self.is_dormant() { Ok(()) } else { self.begin_plans(k) }
     }
 
     pub(crate) fn begin_plans(&mut self, k: &Knowledge) -> Fallible<()> {

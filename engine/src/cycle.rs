@@ -201,7 +201,8 @@ impl Agent {
         self.m.timers.next_time().into_iter().chain(self.society.as_ref().and_then(|society| society.next_time())).min()
     }
 
-    fn has_only_ticks(&self) -> bool {
+    /// Whether no timer keeps the run alive.
+    pub fn has_only_ticks(&self) -> bool {
         self.m.timers.only_ticks() && self.society.as_ref().is_none_or(|society| society.only_ticks())
     }
 
@@ -298,7 +299,7 @@ impl Agent {
             Upcoming::At(time) => Some(time),
             _ => None,
         };
-        let is_expecting = has_calls || (is_paced && upcoming == Upcoming::Pending);
+        let is_expecting = has_calls || (is_paced && (upcoming == Upcoming::Pending || self.is_spread()));
         let is_alive = is_expecting || until.is_some() || next_record.is_some() || !self.has_only_ticks();
         let next = self.next_timer().into_iter().chain(next_record).min().filter(|_| is_alive);
         Ok(match (next, until.filter(|until| next.is_none_or(|next| next > *until))) {

@@ -56,7 +56,7 @@ pub use native::{Arguments, Natives};
 pub use recording::Mark;
 pub use reload::Refusal;
 pub use session::{Mismatch, Session};
-pub use society::{AgentId, Card, Loss};
+pub use society::{AgentId, Card, Catalogue, Dispatch, Loss, Share, WIRE_VERSION};
 pub use specificity::{Specificity, specificity};
 pub use stimulus::Stimulus;
 pub use tape::Tape;

@@ -20,6 +20,8 @@ pub enum Stimulus<'a> {
     Answer { call: u64, result: Result<Datum, String> },
     /// The run is dated from now on.
     Calendar(crate::Calendar),
+    /// The JSON of a [`crate::Dispatch`] from another process.
+    Letter(String),
 }
 
 impl<'a> From<Record<'a>> for Stimulus<'a> {
@@ -40,6 +42,7 @@ impl Agent {
                 self.take_input(k, Record { class: *class, fields }, self.filter.is_some())?
             }
             Stimulus::Calendar(calendar) => self.set_calendar(calendar.clone()),
+            Stimulus::Letter(json) => self.take_letter(k, json)?,
             Stimulus::Answer { call, result } => {
                 let Some(&(caller, _)) = self.calls.out.get(call) else { return Ok(()) };
                 self.change(caller, |agent, k| {

@@ -15,6 +15,8 @@ mod live;
 mod lsp;
 mod messages;
 mod metareasoning;
+#[cfg(unix)]
+mod network;
 mod pictures;
 mod realtime;
 mod repl;

@@ -31,6 +31,10 @@ impl Load {
         (self.last, self.worked, self.gap) = (None, Duration::ZERO, Default::default());
     }
 
+    pub fn is_saturated(&self) -> bool {
+        self.worked >= self.patience
+    }
+
     /// Counts a step, and says whether to interrupt the agent before it.
     pub fn step(&mut self) -> bool {
         let now = Instant::now();
@@ -40,7 +44,7 @@ impl Load {
         self.gap = (self.gap.0 + 1, self.gap.1 + took);
         let (steps, time) = self.gap;
         let has_had_its_turn = (steps >= GAP.0 || time >= GAP.1) && (steps >= 2 * self.usual || time >= self.patience);
-        let interrupts = self.worked >= self.patience && has_had_its_turn;
+        let interrupts = self.is_saturated() && has_had_its_turn;
         if interrupts {
             self.gap = Default::default();
         }

@@ -4,11 +4,13 @@
 //! All that depends on real time reaches the agent through [`Senses::give`], in the order of its times. On a virtual
 //! run the agent takes its own records from the input.
 
+mod letters;
 mod load;
 mod pace;
 
 use crate::Stop;
 use crate::input::{Arrival, Stream};
+use crate::network::Network;
 use crate::tools::Pool;
 use load::Load;
 use opportune_engine::explain::Moment;
@@ -60,6 +62,7 @@ pub struct Mode {
 
 pub struct Driver {
     pub input: Option<Stream>,
+    pub network: Option<Box<Network>>,
     pub senses: Senses,
     /// The fields that output events give as dates.
     pub dated_fields: Vec<String>,
@@ -100,6 +103,7 @@ impl Driver {
         input.iter().filter(|_| mode.is_realtime).for_each(Stream::allow_backlog);
         Self {
             input,
+            network: None,
             senses: Senses::default(),
             dated_fields: Vec::new(),
             late_records: 0,
@@ -144,6 +148,11 @@ impl Driver {
     /// Runs the agent for a short while.
     #[inline]
     pub fn step(&mut self, agent: &mut Agent, horizon: Horizon) -> Result<Step, Error> {
+        if self.network.is_some() { self.step_linked(agent, horizon) } else { self.step_alone(agent, horizon) }
+    }
+
+    #[inline]
+    fn step_alone(&mut self, agent: &mut Agent, horizon: Horizon) -> Result<Step, Error> {
         let mut stretch = Horizon { paced: self.mode.is_realtime, ..horizon };
         if self.mode.is_realtime || agent.has_calls_out() {
             self.tools.launch();
@@ -202,6 +211,9 @@ impl Driver {
             let is_flood = agent.statistics().records - before == MOST_PUSHED as u64;
             self.respite = is_flood.then(|| Instant::now() + began.elapsed() / 2);
         }
+        if is_saturated && self.next_letter().is_some_and(|time| time <= now) {
+            self.take_letter(agent)?;
+        }
         if is_saturated { self.catch_up(agent, now).map(|()| true) } else { Ok(false) }
     }
 
@@ -230,11 +242,18 @@ impl Driver {
             Arrival::Unread => return Ok(Step::Idle(grace)),
             Arrival::Silence => None,
         };
-        let (due, now) = ([self.next_answer(), record, next].into_iter().flatten().min(), self.pace.now());
+        let letter = self.next_letter();
+        if let Some(ending) = self.network.as_ref().and_then(|network| network.ending()) {
+            return Ok(Step::Ended(ending));
+        }
+        let (due, now) = ([self.next_answer(), record, letter, next].into_iter().flatten().min(), self.pace.now());
         match due {
             Some(due) if due <= now && record == Some(due) => {
                 let is_timed = self.input.as_ref().is_some_and(Stream::is_timed);
                 self.push(agent, due, if is_timed { usize::MAX } else { 1 })?
+            }
+            Some(due) if due <= now && letter == Some(due) => {
+                self.pass_to(agent, due).and_then(|()| self.take_letter(agent))?
             }
             Some(due) if due <= now => self.pass_to(agent, due)?,
             _ => {

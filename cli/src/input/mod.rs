@@ -21,6 +21,7 @@ pub use origin::Origin;
 pub use position::{Pipes, Positions};
 
 use crate::Stop;
+use crate::network::Network;
 use clock::Scale;
 use jiff::tz::TimeZone;
 use opportune_engine::explain::Moment;
@@ -85,9 +86,10 @@ impl Stream {
         knowledge: &Arc<Knowledge>,
         spelling: &Spelling,
         keep_going: bool,
+        network: Option<&Network>,
     ) -> Result<Self, Stop> {
         let skips = if keep_going { Skips::BadRecords } else { Skips::Nothing };
-        let sources = origins.iter().map(|origin| Source::open(origin, knowledge, spelling, skips));
+        let sources = origins.iter().map(|origin| Source::open(origin, knowledge, spelling, skips, network));
         Ok(Self {
             sources: sources.collect::<Result<_, _>>()?,
             current: 0,
@@ -110,7 +112,7 @@ impl Stream {
 
     /// Counts the record taken last as skipped, if bad records may be.
     pub fn skip(&mut self, rejection: &Rejection) -> bool {
-        let taken = self.taken.filter(|_| self.keep_going);
+        let taken = self.taken.filter(|(source, _)| self.keep_going || self.sources[*source].is_subject);
         taken.map(|(source, line)| self.sources[source].skip(line, &explain(rejection))).is_some()
     }
 

@@ -127,7 +127,10 @@ impl Bookmark {
 impl Stream {
     /// Call this before the first record is looked at.
     pub fn keep_positions(&mut self, pipes: Option<Pipes>) {
-        self.sources.iter_mut().for_each(|source| source.bookmark = Some(Bookmark { pipes, ..Bookmark::default() }));
+        for source in &mut self.sources {
+            let pipes = if source.is_subject { Some(Pipes::Continue) } else { pipes };
+            source.bookmark = Some(Bookmark { pipes, ..Bookmark::default() });
+        }
     }
 
     pub fn positions(&self) -> Positions {

@@ -4,6 +4,7 @@ use super::channel::{Inlet, bounded};
 use super::reader::{Batch, Heading, Reader, Sink, Skips};
 use super::schema::Classes;
 use super::{Origin, Spelling};
+use crate::network::Network;
 use crate::output::MOST_SKIPS_SHOWN;
 use crate::{Stop, console, project};
 use opportune_engine::{Datum, Knowledge, Record, Upcoming};
@@ -22,6 +23,7 @@ pub struct Source {
     pub batch: Batch,
     pub skipped: u64,
     pub is_file: bool,
+    pub is_subject: bool,
     /// Its times are on the run's clock.
     pub is_aligned: bool,
     pub inlet: Inlet,
@@ -35,10 +37,21 @@ pub struct Source {
 
 impl Source {
     /// The thread that opens it is unparked whenever there is more.
-    pub fn open(origin: &Origin, knowledge: &Arc<Knowledge>, spelling: &Spelling, skips: Skips) -> Result<Self, Stop> {
+    pub fn open(
+        origin: &Origin,
+        knowledge: &Arc<Knowledge>,
+        spelling: &Spelling,
+        skips: Skips,
+        network: Option<&Network>,
+    ) -> Result<Self, Stop> {
         let name = origin.name();
         let unreadable = |error| Stop::Problem(project::unreadable(&name, &error));
-        let kind = (!origin.is_stdin()).then(|| origin.path.metadata()).transpose().map_err(unreadable)?;
+        let subscribe =
+            |subject| network.ok_or(Stop::Problem("only `run --nats` reads a subject".into()))?.subscribe(subject);
+        let messages = origin.subject().map(subscribe).transpose()?;
+        let is_subject = messages.is_some();
+        let kind =
+            (!origin.is_stdin() && !is_subject).then(|| origin.path.metadata()).transpose().map_err(unreadable)?;
         if kind.as_ref().is_some_and(|kind| kind.is_dir()) {
             return Err(unreadable(std::io::ErrorKind::IsADirectory.into()));
         }
@@ -50,7 +63,8 @@ impl Source {
             spelling: spelling.clone(),
             format: origin.format(),
             class: class.transpose().map_err(|problem| Stop::Problem(format!("{name}: {problem}")))?,
-            skips,
+            // Anyone may publish on a subject, and must not be able to stop the run.
+            skips: if is_subject { Skips::Everything } else { skips },
             path: size.map(|_| origin.path.clone()),
         };
         let is_tiny = size.is_some_and(|size| (1..=TINY).contains(&size));
@@ -59,6 +73,7 @@ impl Source {
         let read = move || {
             let mut sink: Sink = Box::new(move |batch| outlet.send(batch));
             match file {
+                None if let Some(messages) = messages => reader.read(messages, sink),
                 None if origin.is_stdin() => reader.read(std::io::stdin(), sink),
                 // Opening a named pipe waits for its writer.
                 _ => match file.map_or_else(|| std::fs::File::open(&origin.path), Ok) {
@@ -78,6 +93,7 @@ impl Source {
             batch: Batch::default(),
             skipped: 0,
             is_file,
+            is_subject,
             is_aligned: false,
             inlet,
             bookmark: None,

@@ -1,5 +1,6 @@
 //! What `run` refuses before it touches any file or starts any tool.
 
+use crate::network::subject_of;
 use crate::options::{self, RunOptions};
 use crate::{Stop, project};
 use opportune_engine::Knowledge;
@@ -7,6 +8,7 @@ use opportune_lang::ir::{Member, Type};
 use std::path::Path;
 
 pub fn refuse_misfits(options: &RunOptions, knowledge: &Knowledge) -> Result<(), Stop> {
+    crate::network::refuse_misfits(options);
     if options.buffer.is_some() && !options.realtime && options.inputs.spelling.time_field.is_none() {
         options::refuse("--buffer needs --realtime or --time-field; other records wait in their file for their turn");
     }
@@ -29,7 +31,8 @@ fn refuse_clashes(options: &RunOptions, knowledge: &Knowledge) -> Result<(), Sto
     for (option, target) in
         [("--output", &options.output), ("--trace-json", &options.trace_json), ("--report", &options.report)]
     {
-        let Some(target) = target.as_ref().filter(|target| target.is_file() || !target.exists()) else { continue };
+        let target = target.as_ref().filter(|target| option != "--output" || subject_of(target).is_none());
+        let Some(target) = target.filter(|target| target.is_file() || !target.exists()) else { continue };
         project::refuse_overwriting(option, target, knowledge, &read)?;
         let real = target.canonicalize().or_else(|_| std::path::absolute(target)).unwrap_or_else(|_| target.clone());
         if let Some((other, _)) = written.iter().find(|(_, path)| *path == real) {

@@ -5,6 +5,7 @@ mod checks;
 use crate::driver::{Driver, Mode, Step};
 use crate::input::{self, Arrival, Stream};
 use crate::journal::{Journal, Status};
+use crate::network::{Network, subject_of};
 use crate::options::{InputOptions, RunOptions};
 use crate::output::Output;
 use crate::report::Report;
@@ -13,7 +14,7 @@ use crate::tools::Pool;
 use crate::{Stop, console, project, summary};
 use indicatif::ProgressBar;
 use jiff::tz::TimeZone;
-use opportune_engine::{Agent, Calendar, Ending, Error, Feed, Horizon, Knowledge, Options, Upcoming};
+use opportune_engine::{Agent, Calendar, Ending, Error, Feed, Horizon, Knowledge, Options, Share, Upcoming};
 use opportune_lang::ir::{Builtin, Expr, ExprKind, Node, Seconds};
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -48,19 +49,21 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
     let mut journal = Journal::open(options)?;
     let past_output = journal.as_ref().and_then(Journal::past_output);
     let InputOptions { facts, input, spelling } = &options.inputs;
-    let mut input =
-        (!input.is_empty()).then(|| Stream::open(input, &knowledge, spelling, options.keep_going)).transpose()?;
     let facts = if past_output.is_some() { &[] } else { &facts[..] };
-    let mut facts = Stream::open(facts, &knowledge, &options.inputs.spelling_of_facts(), options.keep_going)?;
-    if options.inputs.origins().next().is_none() {
+    let mut facts = Stream::open(facts, &knowledge, &options.inputs.spelling_of_facts(), options.keep_going, None)?;
+    let network = Network::open(options, &knowledge)?;
+    let open = || Stream::open(input, &knowledge, spelling, options.keep_going, network.as_deref());
+    let mut input = (!input.is_empty()).then(open).transpose()?;
+    if options.inputs.origins().next().is_none() && network.as_deref().is_none_or(Network::hosts_main) {
         summary::warn_of_unfed(&knowledge);
     }
-    let mut output = Output::new(options.trace, options.trace_json.as_deref(), options.output.as_deref(), past_output)?;
+    let mut output = new_output(options, network.as_deref(), past_output)?;
     if let Some(journal) = &journal {
         tools.name_run(&journal.began().to_string());
         input.iter_mut().for_each(|input| input.keep_positions(options.pipes));
     }
-    let mut agent = agent_for(options, &knowledge, journal.as_mut(), input.as_mut(), &mut output)?;
+    let share = network.as_deref().and_then(Network::share);
+    let mut agent = agent_for(options, &knowledge, journal.as_mut(), input.as_mut(), &mut output, share)?;
     let mode = Mode { is_realtime: options.realtime, is_filtered: options.buffer.is_some() };
     let mut run = Run {
         options,
@@ -80,7 +83,7 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
         progress: None,
         shows_progress: !options.trace && !options.realtime && std::io::stderr().is_terminal(),
     };
-    run.driver.dated_fields = options.dates.clone();
+    (run.driver.dated_fields, run.driver.network) = (options.dates.clone(), network);
     let started = match past_output {
         Some(_) => run.resume(),
         None => run.date().and_then(|()| run.load(&mut facts)).and_then(|()| run.start()),
@@ -93,6 +96,9 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
             .finish(&run.agent, ended.as_ref().map_or("an error stopped it", |(ending, _)| summary::cause(*ending)))?;
     }
     let (ending, waiting) = ended?;
+    if let Some(network) = &mut run.driver.network {
+        network.close(ending, Some(&run.interrupt))?;
+    }
     let Run { agent, driver, .. } = run;
     summary::summarise(&agent, ending, &waiting, driver.late_records);
     summary::count_skipped(facts.skipped().chain(driver.input.iter().flat_map(Stream::skipped)));
@@ -108,6 +114,14 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
     Ok(ExitCode::from(status))
 }
 
+fn new_output(options: &RunOptions, network: Option<&Network>, kept: Option<u64>) -> Result<Output, Stop> {
+    let subject = network.zip(options.output.as_deref().and_then(subject_of));
+    let file = options.output.as_deref().filter(|_| subject.is_none());
+    let mut output = Output::new(options.trace, options.trace_json.as_deref(), file, kept)?;
+    output.subject = subject.map(|(network, subject)| network.publisher(subject)).transpose()?;
+    Ok(output)
+}
+
 /// The agent that the journal holds, or else a new one.
 fn agent_for(
     options: &RunOptions,
@@ -115,6 +129,7 @@ fn agent_for(
     mut journal: Option<&mut Journal>,
     input: Option<&mut Stream>,
     output: &mut Output,
+    share: Option<Share>,
 ) -> Result<Agent, Stop> {
     let engine = options.engine.options(options.trace || options.trace_json.is_some() || options.report.is_some());
     let engine = Options { answers_calls: true, keep_going: options.keep_going, buffer: options.buffer, ..engine };
@@ -122,8 +137,11 @@ fn agent_for(
         match journal.as_mut().map_or(Ok(None), |journal| journal.resume(knowledge, engine, input, output))? {
             Some(resumed) => resumed,
             None => {
-                let mut agent =
-                    Agent::new(knowledge.clone(), engine).map_err(|error| report(&error, knowledge, None))?;
+                let agent = match share {
+                    Some(share) => Agent::hosting(knowledge.clone(), engine, share),
+                    None => Agent::new(knowledge.clone(), engine),
+                };
+                let mut agent = agent.map_err(|error| report(&error, knowledge, None))?;
                 journal.into_iter().for_each(|journal| journal.prepare(&mut agent));
                 agent
             }
@@ -185,17 +203,19 @@ impl Run<'_> {
     }
 
     fn start(&mut self) -> Result<(), Stop> {
-        self.driver.start_clock(0);
+        let now = jiff::Timestamp::now().as_microsecond();
+        let zero = self.driver.network.as_mut().map_or(now, |network| network.zero(now));
+        self.driver.start_clock(now.saturating_sub(zero).max(0));
         if self.options.realtime && self.agent.calendar().is_none() {
             let zone = self.options.inputs.spelling.time_zone.clone().or(Some(TimeZone::UTC));
-            let today = Calendar { zero: jiff::Timestamp::now().as_microsecond(), zone, fields: Vec::new() };
+            let today = Calendar { zero, zone, fields: Vec::new() };
             let dated = self.driver.set_calendar(&mut self.agent, today);
             self.deliver(dated, None)?;
         }
         if self.interrupt.is_raised() {
             return Ok(());
         }
-        let started = self.agent.start();
+        let started = self.driver.start(&mut self.agent);
         self.deliver(started, None)?;
         self.journal.as_mut().map_or(Ok(()), |journal| journal.begin(&mut self.agent))
     }

@@ -102,6 +102,16 @@ impl Agent {
         Ok(())
     }
 
+    /// If the `do ... by` of this number still waits: the agent that it asked, and the lane that serves it.
+    pub(crate) fn asked(&self, k: &Knowledge, number: u64) -> Option<(AgentId, u32)> {
+        let key = *self.plans.delegated.get(&number)?;
+        let State::Awaiting(awaiting) = &self.plans.nodes[key].state else { return None };
+        match (&awaiting.party, &self.step_of(k, key).kind) {
+            (Party::Agent(card, _), crate::knowledge::StepKind::Delegate(site)) => Some((card.id, site.lane)),
+            _ => None,
+        }
+    }
+
     pub(crate) fn take_reply(
         &mut self,
         from: &Arc<Card>,

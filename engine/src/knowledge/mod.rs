@@ -48,6 +48,7 @@ pub struct Knowledge {
     pub(crate) repertoires: HashMap<Option<ClassId>, Arc<Repertoire>>,
     /// Of the declared agents.
     pub(crate) cards: HashMap<AgentId, Arc<Card>>,
+    pub(crate) catalogue: std::sync::OnceLock<crate::society::Catalogue>,
     objects_by_name: HashMap<String, Vec<Object>>,
 }
 
@@ -175,6 +176,7 @@ impl Knowledge {
         Arc::new(Self {
             repertoires: Repertoire::all(&program),
             cards: declared_cards(&program),
+            catalogue: Default::default(),
             program,
             files,
             classes,

@@ -9,13 +9,11 @@ use std::sync::Arc;
 impl Society {
     /// With `settles`, each reader is settled right after the letter.
     #[inline]
-    pub(super) fn deliver(
-        &mut self,
-        main: &mut Agent,
-        k: &Knowledge,
-        (from, Letter { to, content, .. }): Mail,
-        settles: bool,
-    ) -> Fallible<()> {
+    pub(super) fn deliver(&mut self, main: &mut Agent, k: &Knowledge, mail: Mail, settles: bool) -> Fallible<()> {
+        if self.hosting.is_some() && self.forward(k, &mail)? {
+            return Ok(());
+        }
+        let (from, Letter { to, content, .. }) = mail;
         match (&to, &content) {
             (Address::One(card), Content::Begin) => self.begin(main, k, &from, card),
             (Address::One(card), Content::End) => self.end(main, k, card),
@@ -23,17 +21,17 @@ impl Society {
                 (Some(&seat), _) => {
                     self.hand_over(main, k, seat, settles, |agent| agent.read(k, &from, &content, false))
                 }
-                (None, Some(&sender)) => {
+                (None, Some(&sender)) if !self.is_dormant(sender) => {
                     self.hand_over(main, k, sender, settles, |agent| agent.take_back(k, card, &content))
                 }
-                (None, None) => Ok(()),
+                (None, _) => self.send_back(k, &from, card, &content),
             },
             (Address::Class(class), _) => {
                 if let Content::Update(object, _) = content {
                     self.updates.insert(object, content.clone());
                 }
                 for seat in self.of_class(*class) {
-                    if self.members[seat].card.id != from.id {
+                    if self.members[seat].card.id != from.id && !self.is_dormant(seat) {
                         self.hand_over(main, k, seat, settles, |agent| agent.read(k, &from, &content, true))?;
                     }
                 }
@@ -64,8 +62,9 @@ impl Society {
         }
         let (seat, updates) =
             (self.seat(k, maker.id, card.clone(), Some(main.member(card))), std::mem::take(&mut self.updates));
+        let heard = self.heard_by(card.id);
         let inquiry = main.inquiry.take_if(|inquiry| inquiry.agent == Some(card.id));
-        let begun = self.stir(main, k, seat, |agent| agent.begin_as(k, card, updates.values(), inquiry));
+        let begun = self.stir(main, k, seat, |agent| agent.begin_as(k, card, updates.values().chain(&heard), inquiry));
         self.updates = updates;
         begun
     }

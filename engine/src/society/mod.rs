@@ -5,17 +5,21 @@
 
 mod deadlock;
 mod delivery;
+mod hosting;
 mod inspection;
 mod letter;
 mod parcel;
 mod reload;
 mod repertoire;
+mod wire;
 
+pub use hosting::{Dispatch, Share};
 pub use letter::Loss;
 pub(crate) use letter::{Address, Content, Letter, Post};
 pub use parcel::{AgentId, Card};
 pub(crate) use parcel::{ID_CELL, Parcel};
 pub(crate) use repertoire::{Repertoire, declared_cards};
+pub use wire::{Catalogue, WIRE_VERSION};
 
 use crate::agent::Agent;
 use crate::cycle::Turn;
@@ -71,6 +75,9 @@ pub(crate) struct Society {
     alarms: BTreeMap<(Micros, u64), Seat>,
     /// How many have a timer that keeps the run alive.
     timed: usize,
+    /// Set if some of the agents live in other processes. Such a run is not saved, since letters would be lost or repeated.
+    #[serde(skip)]
+    hosting: Option<Box<hosting::Hosting>>,
     /// The agent that a session looks at and, once it has ended, its last state.
     #[serde(skip)]
     pub viewed: Option<(AgentId, Option<Box<Agent>>)>,
@@ -93,6 +100,7 @@ impl Society {
             ready: VecDeque::new(),
             alarms: BTreeMap::new(),
             timed: 0,
+            hosting: None,
             viewed: None,
         });
         society.main = society.seat(k, card.id, card, None);

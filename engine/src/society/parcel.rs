@@ -29,6 +29,16 @@ impl AgentId {
         ObjectId((self.0 >> NUMBER_BITS) as u32)
     }
 
+    /// Its number among its ancestor's descendants.
+    pub(crate) fn number(self) -> u64 {
+        self.0 & ((1 << NUMBER_BITS) - 1)
+    }
+
+    /// Of a declared agent.
+    pub(crate) fn descendant(self, number: u64) -> Option<Self> {
+        (1..1 << NUMBER_BITS).contains(&number).then(|| Self(self.0 + number))
+    }
+
     pub(crate) fn is_declared(self) -> bool {
         self == Self::declared(self.ancestor())
     }

@@ -27,6 +27,11 @@ impl Repertoire {
         classes.map(|class| (class, Arc::new(Self::new(program, class)))).collect()
     }
 
+    /// For the main agent of a process that does not host it.
+    pub fn empty(k: &Knowledge) -> Self {
+        Self { class: None, lanes: vec![false; k.sources.len()].into(), triggers: vec![false; k.classes.len()].into() }
+    }
+
     fn new(program: &Program, class: Option<ClassId>) -> Self {
         let (mut lanes, mut triggers) = (Vec::new(), vec![false; program.classes.len()]);
         for (action, source) in

@@ -14,10 +14,14 @@ impl Loader for NoFiles {
     }
 }
 
-pub fn load(text: &str, natives: &Natives, options: Options) -> Result<Agent, Error> {
+pub fn compile(text: &str, natives: &Natives) -> std::sync::Arc<Knowledge> {
     let checked = opportune_lang::check(File { name: "main.dsl".into(), text: text.into() }, &mut NoFiles);
     let program = checked.program.unwrap_or_else(|| panic!("{:#?}", checked.diagnostics));
-    let mut agent = Agent::new(Knowledge::new(program, checked.sources, natives), options)?;
+    Knowledge::new(program, checked.sources, natives)
+}
+
+pub fn load(text: &str, natives: &Natives, options: Options) -> Result<Agent, Error> {
+    let mut agent = Agent::new(compile(text, natives), options)?;
     agent.start().map(|()| agent)
 }
 

@@ -2,5 +2,6 @@
 
 mod bounded;
 mod harness;
+mod letters;
 mod outside;
 mod timeline;

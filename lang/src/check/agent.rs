@@ -144,7 +144,7 @@ impl Checker {
     pub(super) fn delegation(
         &mut self,
         sentence: Sentence,
-        by: Expr,
+        (by, server): (Expr, ClassId),
         result: Option<Slot>,
         reconsider: Option<Expr>,
     ) -> StepKind {
@@ -173,7 +173,14 @@ impl Checker {
             binding_slots: given,
             slots: given + 1,
         });
-        StepKind::Delegate(Box::new(Delegation { sentence, by, result, reconsider, service: self.services.len() - 1 }))
+        StepKind::Delegate(Box::new(Delegation {
+            sentence,
+            by,
+            server,
+            result,
+            reconsider,
+            service: self.services.len() - 1,
+        }))
     }
 
     /// The command `agent`. Variables that may hold another agent's objects stay behind.

@@ -148,7 +148,7 @@ impl Checker {
                     }
                     self.new_variable(name, ty).slot
                 });
-                match by {
+                match by.zip(addressed) {
                     Some(by) => self.delegation(sentence?, by, result, number),
                     None => StepKind::Do { sentence: sentence?, result, reconsider: number },
                 }

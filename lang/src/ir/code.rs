@@ -191,6 +191,8 @@ pub enum Recipients {
 pub struct Delegation {
     pub sentence: Sentence,
     pub by: Expr,
+    /// The class that `by` is known to be of.
+    pub server: ClassId,
     pub result: Option<Slot>,
     pub reconsider: Option<Expr>,
     /// Among the sources of [`Society::delegated`]: the one that asks for it in the other agent. Its variables are the client, the sentence's values and the margin.

@@ -47,6 +47,10 @@ fn examples_and_standard_modules_pass_their_tests_with_no_warning() {
 #[test]
 fn the_dock_with_declared_agents_runs_in_one_process() {
     passes_its_tests(&root().join("examples/loading-dock/networked.dsl"));
+}
+
+#[test]
+fn coordinated_robots_get_over_their_mishaps() {
     passes_its_tests(&root().join("examples/doorways/mishaps.dsl"));
 }
 

@@ -2,6 +2,8 @@
 
 use anstyle::{AnsiColor, Style};
 use miette::{GraphicalReportHandler, GraphicalTheme};
+use opportune::internal::Wording;
+pub use opportune::internal::plain;
 use opportune_lang::{Diagnostic, Sources};
 use std::io::Write;
 
@@ -10,6 +12,7 @@ pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
+pub const WORDING: Wording<Style> = Wording { strong: STRONG, faint: FAINT, bad: BAD };
 
 /// A longer line is no use to a reader, so only its place is given.
 const LONGEST_SHOWN: usize = 2_000;
@@ -28,19 +31,6 @@ pub fn warning(message: &str) {
 
 pub fn note(message: &str) {
     say(&format!("{STRONG}note{STRONG:#}: {}", plain(message)));
-}
-
-/// The text with its control characters spelled out, so that a user's data cannot command the terminal.
-pub fn plain(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() && !matches!(character, '\n' | '\t') {
-            plain.extend(character.escape_default());
-        } else {
-            plain.push(character);
-        }
-    }
-    plain
 }
 
 /// The diagnostic with its source lines, in colour; the stream that it goes to strips that if it must.

@@ -1,5 +1,6 @@
 //! The `opportune` command.
 
+mod completions;
 mod console;
 mod driver;
 mod format;
@@ -7,6 +8,7 @@ mod graph;
 mod input;
 mod journal;
 mod network;
+mod new;
 mod options;
 mod output;
 mod project;
@@ -45,6 +47,8 @@ fn main() -> ExitCode {
         Command::Graph(options) => graph::graph(&options),
         Command::Test(options) => test::test(&options),
         Command::Fmt(options) => format::format(&options),
+        Command::New { name } => new::new(&name),
+        Command::Completions { shell } => completions::completions(shell),
         Command::Lsp => opportune_editor_support::serve(project::read_source)
             .map(|was_shut_down| ExitCode::from(u8::from(!was_shut_down)))
             .map_err(|error| Stop::Problem(format!("the language server stopped: {error}"))),

@@ -33,6 +33,13 @@ pub enum Command {
     Fmt(FormatOptions),
     /// Serve an editor, by the Language Server Protocol on standard input and output
     Lsp,
+    /// Start a project: a new folder with a main.dsl that runs and has a test
+    New {
+        /// The folder to make
+        name: PathBuf,
+    },
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

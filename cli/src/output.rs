@@ -1,9 +1,9 @@
 //! Where a run's entries go: its output to standard output, and its trace to standard error or a file.
 
 use crate::Stop;
-use crate::console::{self, BAD, FAINT, STRONG, plain};
+use crate::console::{self, FAINT, STRONG, WORDING, plain};
 use opportune_engine::Calendar;
-use opportune_engine::trace::{Entry, Event, clipped};
+use opportune_engine::trace::{Entry, Event};
 use opportune_lang::ir::{Micros, Seconds};
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, StdoutLock, Write};
@@ -12,9 +12,6 @@ use std::sync::Arc;
 
 /// Of what `--keep-going` skips in one file, or in the program. The rest is only counted.
 pub const MOST_SKIPS_SHOWN: u64 = 5;
-/// A change to a long list would otherwise fill the screen. `--trace-json` has it whole.
-const WIDEST_VALUE: usize = 200;
-
 const BUFFER: usize = 1 << 16;
 
 pub struct Output {
@@ -138,7 +135,7 @@ impl Output {
             flushed.map_err(|error| unwritable("standard output", &error))?;
         } else if let Some((view, stderr)) = &mut self.trace {
             stderr.write_all(view.lines(entry).as_bytes()).map_err(|error| unwritable("standard error", &error))?;
-        } else if let Event::Skipped { place, error } = &entry.event {
+        } else if let Event::Skipped { place, error, .. } = &entry.event {
             self.errors += 1;
             if self.errors <= MOST_SKIPS_SHOWN {
                 console::warning(&format!("{place}: {error}; it is skipped"));
@@ -171,37 +168,13 @@ impl TraceView {
         let date = self.calendar.as_ref().filter(|_| is_new_time).map(|calendar| calendar.date(*time));
         let date = date.map(|date| format!("{FAINT}{date}{FAINT:#}\n")).unwrap_or_default();
         let Event::Executed(choice) = event else {
-            return format!("{date}{:>9}           {agent}{}\n", if is_new_time { &clock } else { "" }, change(event));
+            return format!(
+                "{date}{:>9}           {agent}{}\n",
+                if is_new_time { &clock } else { "" },
+                WORDING.change(event)
+            );
         };
         let (number, sentence, why) = (format!("#{cycle}"), plain(&choice.sentence), plain(&choice.rationale()));
         format!("{date}{clock:>9} {number:>6}  {agent}{STRONG}{sentence}{STRONG:#}  {FAINT}{why}{FAINT:#}\n")
-    }
-}
-
-/// What happened, behind its sign.
-pub fn change(event: &Event) -> String {
-    match event {
-        Event::Executed(choice) => plain(&choice.sentence),
-        Event::Failed { reason } => format!("✗ {BAD}failed{BAD:#} and was undone: {}", plain(reason)),
-        Event::Printed { text } | Event::Output { json: text } => format!("│ {}", plain(text)),
-        Event::Called { call, action, arguments } => format!("→ call {call}: {action} {}", plain(arguments)),
-        Event::Cancelled { call } => format!("✗ call {call} is cancelled"),
-        Event::Skipped { place, error } => format!("✗ {BAD}skipped{BAD:#} an error at {place}: {}", plain(error)),
-        Event::Received { from, message, .. } => format!("← {from}: {}", plain(message)),
-        Event::Lost { reason, .. } => format!("✗ {BAD}lost{BAD:#}: {}", plain(reason)),
-        Event::Added { object, fields } => format!("+ {object}: {}", clipped(fields, WIDEST_VALUE)),
-        Event::Changed { object, field, from, to } => {
-            format!("~ {object}.{field}: {} → {}", clipped(from, WIDEST_VALUE), clipped(to, WIDEST_VALUE))
-        }
-        Event::Removed { object } => format!("- {object}"),
-        Event::Emitted { event } => format!("! {event}"),
-        Event::Adopted { plan, .. } => format!("▶ plan {plan}"),
-        Event::Ended { plan, outcome, .. } => format!("■ plan {plan} {}", plain(outcome)),
-        Event::Focused { focus, weight, .. } if *weight == 1.0 => format!("▶ focus {focus}"),
-        Event::Focused { focus, weight, .. } => format!("▶ focus {focus} weight {weight}"),
-        Event::Unfocused { focus, .. } => format!("■ focus {focus}"),
-        Event::Suspended { focus, .. } => format!("‖ focus {focus}"),
-        Event::Resumed { focus, .. } => format!("▶ focus {focus} resumes"),
-        Event::Observed(_) => String::new(),
     }
 }

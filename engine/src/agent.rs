@@ -304,8 +304,13 @@ impl Agent {
         if !self.m.excused.is_empty() {
             for error in std::mem::take(&mut self.m.excused) {
                 self.statistics.errors += 1;
+                let diagnostic = Box::new(error.diagnostic());
                 let message = [&[error.message][..], &error.context].concat().join(", ");
-                self.output(Event::Skipped { place: self.m.knowledge.files.place(error.span), error: message });
+                self.output(Event::Skipped {
+                    place: self.m.knowledge.files.place(error.span),
+                    error: message,
+                    diagnostic,
+                });
             }
         }
     }

@@ -197,7 +197,7 @@ impl Agent {
     }
 
     /// When the next timer of any agent is due.
-    pub(crate) fn next_timer(&self) -> Option<Micros> {
+    pub fn next_timer(&self) -> Option<Micros> {
         self.m.timers.next_time().into_iter().chain(self.society.as_ref().and_then(|society| society.next_time())).min()
     }
 

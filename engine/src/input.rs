@@ -165,7 +165,9 @@ impl Machine {
     ) -> Result<Value, String> {
         let (mut offsets, mut values) = (Vec::new(), Vec::new());
         for member in &k.program[class].members {
-            match fields.iter().find(|(name, _)| *name == member.name) {
+            // A host's own names cannot have a `-`.
+            let exact = fields.iter().find(|(name, _)| *name == member.name);
+            match exact.or_else(|| fields.iter().find(|(name, _)| name.replace('_', "-") == member.name)) {
                 Some((name, datum)) => {
                     values.push(
                         self.decode(k, datum, &member.ty).map_err(|problem| format!("in its `{name}`, {problem}"))?,

@@ -46,6 +46,11 @@ impl<'a> Arguments<'a> {
             .map_err(|error| format!("its arguments are not those that the host expects: {error}"))
     }
 
+    /// All of them, as a list.
+    pub fn data(self) -> Result<Datum, String> {
+        self.values.iter().map(|value| self.machine.datum(*value, false)).collect::<Result<_, _>>().map(Datum::List)
+    }
+
     fn reader(self) -> SeqDeserializer<impl Iterator<Item = Reader<'a>>, Error> {
         SeqDeserializer::new(self.values.iter().map(move |value| Reader(self.machine, *value)))
     }

@@ -16,6 +16,8 @@ pub enum Stimulus<'a> {
     Clock(Micros),
     /// A record of the input arrives, whether or not the agent is busy.
     Record { class: ClassId, fields: Cow<'a, [(u32, Datum)]> },
+    /// An event for another agent than the main one.
+    Message { to: crate::AgentId, class: ClassId, fields: Cow<'a, [(u32, Datum)]> },
     /// A call has a result, or has failed for this reason.
     Answer { call: u64, result: Result<Datum, String> },
     /// The run is dated from now on.
@@ -40,6 +42,10 @@ impl Agent {
             Stimulus::Clock(time) => return self.pass_time(k, *time),
             Stimulus::Record { class, fields } => {
                 self.take_input(k, Record { class: *class, fields }, self.filter.is_some())?
+            }
+            Stimulus::Message { to, class, fields } => {
+                let record = Record { class: *class, fields };
+                self.change(Some(*to), |agent, k| Ok(agent.take_input(k, record, false))).unwrap_or(Ok(Ok(())))??
             }
             Stimulus::Calendar(calendar) => self.set_calendar(calendar.clone()),
             Stimulus::Letter(json) => self.take_letter(k, json)?,

@@ -44,6 +44,8 @@ pub enum Event {
     Skipped {
         place: String,
         error: String,
+        #[serde(skip)]
+        diagnostic: Box<opportune_lang::Diagnostic>,
     },
     /// A message, a request or a reply has come from another agent.
     Received {

@@ -9,6 +9,7 @@ mod format;
 mod grid;
 mod harness;
 mod input;
+mod install;
 mod journal;
 mod limits;
 mod live;

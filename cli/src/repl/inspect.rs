@@ -3,7 +3,7 @@
 use super::commands::number;
 use super::{Repl, program, views};
 use crate::Stop;
-use crate::console::{FAINT, STRONG};
+use crate::console::{FAINT, STRONG, WORDING};
 use opportune_lang::diagnostic::{counted, nearest};
 use opportune_lang::ir::{ClassId, ClassKind};
 use opportune_lang::{Question, Symbol};
@@ -87,7 +87,7 @@ impl Repl<'_> {
             let place = self.viewed_name().map(|name| format!(" in `{name}`")).unwrap_or_default();
             return self.say(&format!("nothing has been chosen{place} {since}; `agenda` shows what could be"));
         }
-        self.say(&views::choice(&entries))?;
+        self.say(&WORDING.choice(&entries))?;
         match self.agent().moment().cycle - entries[0].cycle {
             0 => Ok(()),
             later => self.say(&format!("{FAINT}other agents have run {} since{FAINT:#}", counted(later, "cycle"))),
@@ -112,7 +112,7 @@ impl Repl<'_> {
             value if value == text => if is_removed { "removed; it came to be" } else { "there" }.into(),
             value => value,
         };
-        self.say(&format!("{STRONG}{text}{STRONG:#} is {value}\n{}", views::causes(&causes)))
+        self.say(&format!("{STRONG}{text}{STRONG:#} is {value}\n{}", WORDING.causes(&causes)))
     }
 
     pub(super) fn why_not(&mut self, text: &str) -> Result<(), Stop> {
@@ -122,6 +122,6 @@ impl Repl<'_> {
         let sentence = self.check(|prompt| prompt.sentence(text))?;
         let answers = self.timeline.why_not(&sentence).map_err(|error| self.report(&error))?;
         let now = self.agent().moment();
-        self.say(&views::why_not(&answers, now))
+        self.say(&WORDING.why_not(&answers, now))
     }
 }

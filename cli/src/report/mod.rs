@@ -5,7 +5,7 @@ mod film;
 mod lanes;
 
 use crate::Stop;
-use crate::output::{change, unwritable};
+use crate::output::unwritable;
 use crate::scene::{GridClasses, Terrain};
 use decisions::Decisions;
 use film::Film;
@@ -186,7 +186,7 @@ impl Report {
         if detail.changes.len() < CHANGES_LISTED && detail.changes.iter().map(String::len).sum::<usize>() < CHANGES_SIZE
         {
             let other = detail.agent.as_ref().filter(|own| *own != name).map(|_| format!("{name}: "));
-            let change = anstream::adapter::strip_str(&change(event)).to_string();
+            let change = opportune::internal::PLAIN.change(event);
             detail.changes.push(clipped(&(other.unwrap_or_default() + &change)));
         } else {
             detail.unlisted += 1;

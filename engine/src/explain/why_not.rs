@@ -29,6 +29,7 @@ pub enum Reason {
     },
     Halted,
     Busy {
+        #[serde(serialize_with = "crate::trace::seconds")]
         until: Micros,
     },
     /// It is on the agenda, and waits or is shut out.
@@ -55,6 +56,7 @@ pub enum Reason {
     Running,
     /// It has `when` alone, which has held all along since it ran or expired.
     Spent {
+        #[serde(serialize_with = "crate::trace::seconds")]
         time: Micros,
         expired: bool,
         once: bool,

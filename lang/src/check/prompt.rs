@@ -86,6 +86,15 @@ impl Prompt {
         self.checker.scope.slots = earlier.slots();
     }
 
+    /// Forgets what was typed. What follows has the names of such an agent, and these variables as its first slots.
+    pub fn begin_afresh(&mut self, agent: Option<ClassId>, variables: &[(String, Type)]) {
+        self.checker.scope = Scope::default();
+        self.checker.view(agent);
+        for (name, ty) in variables {
+            self.checker.new_variable(&ast::Name { text: name.into(), span: Span::default() }, ty.clone());
+        }
+    }
+
     /// What must run before the last text can, if that had an object such as `job#7`.
     pub fn numbered_objects(&mut self) -> Vec<Command> {
         std::mem::take(&mut self.numbered)

@@ -3,7 +3,7 @@
 use super::{ClassId, ClassKind, Program};
 use std::sync::Arc;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Type {
     Int,
     Number,

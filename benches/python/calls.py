@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 import random
 import statistics
 import sys
@@ -11,7 +12,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import clips  # type: ignore[import-untyped]
 import opportune
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
@@ -21,6 +21,9 @@ KIT = Path(__file__).resolve().parent.parent
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(KIT))
 from workloads import Input, make_monitor, solve_monitor
+
+# It has no types, and a type checker would take the folder peers/clips for it.
+clips = importlib.import_module("clips")
 
 Fields = dict[str, Any]
 # The CPU seconds of the loop alone, and its answers.
@@ -41,23 +44,20 @@ def monitor_ours(data: Input) -> Timed:
     return time.process_time() - began, agent.value("[totals.raised, totals.cleared, totals.escalated]")
 
 
-def monitor_clipspy(data: Input, as_text: bool) -> Timed:
-    """A fact can be asserted through its template, or as text with fewer calls into C."""
+def monitor_clipspy(data: Input) -> Timed:
+    """It asserts through the template, which is faster than asserting a text."""
     environment, readings = clips.Environment(), fields(data.stream)
     environment.load(str(KIT / "peers/clips/monitor.clp"))
     environment.reset()
     for sensor in fields(data.facts):
         environment.find_template("sensor").assert_fact(**sensor)
-    template = environment.find_template("reading")
+    template, release = environment.find_template("reading"), clips._clips.lib.ReleaseFact
     began = time.process_time()
-    for r in readings:
-        if as_text:
-            fact = environment.assert_string(
-                f"(reading (sensor {r['sensor']}) (time {r['time']}) (value {r['value']}))"
-            )
-        else:
-            fact = template.assert_fact(**r)
+    for reading in readings:
+        fact = template.assert_fact(**reading)
         environment.run()
+        # clipspy 1.0.6 fails to release a fact, which makes each reading slower than the last. This spares it that.
+        release(fact._fact)
         fact.retract()
     took = time.process_time() - began
     return took, [environment.find_global(name).value for name in ("raised", "cleared", "escalated")]
@@ -136,9 +136,9 @@ def compare(title: str, calls: int, runs: int, expected: list[Any], sides: dict[
             if answers != expected:
                 sys.exit(f"{name} gave wrong answers for {title}")
             times[name].append(took / calls * 1e6)
-    ours, *peers = medians = [statistics.median(each) for each in times.values()]
+    ours, peer = medians = [statistics.median(each) for each in times.values()]
     figures = ", ".join(f"{name} {median:.2f} µs" for name, median in zip(sides, medians, strict=True))
-    print(f"{title}: {figures}; {min(peers) / ours:.1f} times as fast")
+    print(f"{title}: {figures}; {peer / ours:.1f} times as fast")
 
 
 def main() -> None:
@@ -147,11 +147,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     data, percepts = make_monitor(options.calls, random.Random(1)), make_percepts(options.calls, random.Random(1))
-    monitors = {
-        "Opportune": lambda: monitor_ours(data),
-        "clipspy with templates": lambda: monitor_clipspy(data, as_text=False),
-        "clipspy with text": lambda: monitor_clipspy(data, as_text=True),
-    }
+    monitors = {"Opportune": lambda: monitor_ours(data), "clipspy": lambda: monitor_clipspy(data)}
     compare("one reading", options.calls, options.runs, solve_monitor(data), monitors)
     orders = [next(name for name, test in REFLEXES.items() if not test or test(percept)) for percept in percepts]
     deciders = {"Opportune": lambda: decide_ours(percepts), "py_trees": lambda: decide_py_trees(percepts)}

@@ -36,7 +36,7 @@ impl Reading {
         let (subject, span) = match question {
             Question::Value(value, _) => (Subject::Value(compiler.expression(value)), value.span),
             Question::Matches(condition, columns) => {
-                let columns = columns.iter().map(|(name, slot)| (name.trim_start_matches('@').into(), *slot));
+                let columns = columns.iter().filter_map(|(name, slot)| Some((name.strip_prefix('@')?.into(), *slot)));
                 let span = condition.conjuncts.first().map(|first| first.span).unwrap_or_default();
                 (Subject::Matches(compiler.query(condition), columns.collect()), span)
             }

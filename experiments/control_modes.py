@@ -1,6 +1,5 @@
 """Which control mode wins where, and what a more specific plan changes (Hayes-Roth, sections 4 and 5)."""
 
-import argparse
 import itertools
 import json
 import re
@@ -15,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from harness import BINARY, ROOT, Record, each, estimate, run, save, table
+from harness import BINARY, ROOT, Record, each, estimate, run, save, seed_options, table
 
 COLOURS = {
     "planning": "#8ecae6",
@@ -154,15 +153,9 @@ def test_predictions(seeds: range) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=30, help="how many")
-    parser.add_argument("--first-seed", type=int, default=0)
-    arguments = parser.parse_args()
-    if arguments.seeds < 2:
-        parser.error("an error bar needs at least 2 seeds")
+    seeds = seed_options(__doc__, 30)
     if not shutil.which("valgrind"):
         raise SystemExit("this experiment counts instructions with `valgrind`, which is not installed")
-    seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     compare_modes(seeds)
     test_predictions(seeds)
 

@@ -1,5 +1,6 @@
 """What the experiments share: running a program many times, tables and charts."""
 
+import argparse
 import json
 import math
 import os
@@ -18,6 +19,17 @@ BINARY = os.environ.get("OPPORTUNE", str(ROOT / "target/release/opportune"))
 Record = dict[str, Any]
 Case = TypeVar("Case")
 Result = TypeVar("Result")
+
+
+def seed_options(description: str | None, count: int) -> range:
+    """The seeds that the command line asks for."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--seeds", type=int, default=count, help="how many")
+    parser.add_argument("--first-seed", type=int, default=0)
+    arguments = parser.parse_args()
+    if arguments.seeds < 2:
+        parser.error("an error bar needs at least 2 seeds")
+    return range(arguments.first_seed, arguments.first_seed + arguments.seeds)
 
 
 def run(program: str, facts: Iterable[Record] = (), seed: int = 0, options: Sequence[str] = ()) -> list[Record]:

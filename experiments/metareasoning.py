@@ -1,12 +1,11 @@
 """Whether a learned choice among four scheduling modes beats each of them (the MetaMod paper, section 4)."""
 
-import argparse
 from collections.abc import Sequence
 from statistics import fmean, stdev
 
 from matplotlib.figure import Figure
 
-from harness import Record, each, estimate, run, save, table
+from harness import Record, each, estimate, run, save, seed_options, table
 
 MODES = ["light-alone", "light-negotiated", "thorough-alone", "thorough-negotiated"]
 RIVALS = [*MODES, "random", "lightest-first"]
@@ -83,14 +82,8 @@ def plot(runs: Runs) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=20, help="how many")
-    parser.add_argument("--first-seed", type=int, default=0)
-    arguments = parser.parse_args()
-    if arguments.seeds < 2:
-        parser.error("an error bar needs at least 2 seeds")
+    seeds = seed_options(__doc__, 20)
     trial = {"concept": "trial", "stages": STAGES, "budgets": OTHER_TICKS}
-    seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     runs = each(lambda seed: run("examples/metareasoning/main.dsl", [trial], seed), seeds)
     compare(runs)
     report_errors(runs)

@@ -1,10 +1,9 @@
 """What testing every level and keeping a margin do for a soccer team (Burkhard, sections 4 and 5)."""
 
-import argparse
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness import Record, each, estimate, run, table
+from harness import Record, each, estimate, run, seed_options, table
 
 MINUTES = 3
 STANDARD = "every level, margin 15"
@@ -68,13 +67,7 @@ def outcome(matches: Sequence[Match], standard: Sequence[Match]) -> list[object]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=30, help="how many")
-    parser.add_argument("--first-seed", type=int, default=0)
-    arguments = parser.parse_args()
-    if arguments.seeds < 2:
-        parser.error("an error bar needs at least 2 seeds")
-    seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
+    seeds = seed_options(__doc__, 30)
 
     def series(style: Record) -> list[Match]:
         return each(lambda seed: play(style, seed), seeds)

@@ -23,6 +23,12 @@ pub struct Aftermath {
     pub betrayed: bool,
 }
 
+impl Aftermath {
+    pub fn prefetch(&self) {
+        crate::prefetch::prefetch_start(&self.triggers);
+    }
+}
+
 /// An object or event that arrived, changed or went.
 #[derive(Clone, Copy)]
 struct News<'a> {

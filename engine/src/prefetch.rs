@@ -23,6 +23,12 @@ pub fn prefetch_all<T: ?Sized>(value: &T) {
     lines_of(value).for_each(prefetch);
 }
 
+/// The start of a vector's memory, also if it is empty for now.
+#[inline(always)]
+pub fn prefetch_start<T>(items: &[T]) {
+    prefetch(items.as_ptr().addr());
+}
+
 /// The first cache lines of a knowledge source's compiled code. Among thousands of actions the one that is triggered is
 /// seldom in the cache, and asking for all its lines at once is much quicker than missing them one by one.
 #[derive(Clone, Default)]

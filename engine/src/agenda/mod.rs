@@ -12,7 +12,7 @@ mod rows;
 use crate::dependency::Ticket;
 use crate::knowledge::{Knowledge, Source};
 use crate::matcher::Order;
-use crate::prefetch::{prefetch, prefetch_all};
+use crate::prefetch::{prefetch, prefetch_all, prefetch_start};
 use crate::scheduler::{Profile, Rank};
 use crate::timers::TimerKey;
 use crate::value::{Object, Value};
@@ -181,6 +181,9 @@ pub struct Agenda {
     /// Most rows go before the next comes, so one frame serves them all.
     #[serde(skip)]
     spare_frame: Vec<Value>,
+    /// The lane of the last row to be admitted.
+    #[serde(skip)]
+    latest: u32,
     /// Under `focus enablers`: the rows that have been rated since the plans last settled, each with its lane.
     #[serde(skip)]
     pub rated: Option<Vec<(u32, RowKey)>>,
@@ -226,6 +229,28 @@ impl Agenda {
             prefetch(lane.pending.as_ptr().addr());
             prefetch(lane.heap.as_slice().as_ptr().addr());
         }
+    }
+
+    /// What any cycle reads.
+    pub fn prefetch_common(&self) {
+        prefetch_start(&self.spare_frame);
+        prefetch_start(&self.occupied);
+        prefetch_start(&self.tiers[0].stirred);
+        prefetch_start(self.tiers[0].top.as_slice());
+        self.latest_lane().for_each(prefetch_all);
+    }
+
+    pub fn prefetch_further(&self) {
+        for lane in self.latest_lane() {
+            prefetch_start(&lane.pending);
+            prefetch_start(lane.heap.as_slice());
+        }
+        self.rows.values().take(1).for_each(|row| prefetch_start(&row.frame));
+    }
+
+    /// It is the likeliest to get the next row too.
+    fn latest_lane(&self) -> impl Iterator<Item = &Lane> {
+        self.lanes.get(self.latest as usize).into_iter()
     }
 
     pub fn binding(&self, row: RowKey) -> (u32, &[Value]) {

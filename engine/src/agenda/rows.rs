@@ -34,6 +34,7 @@ impl Agenda {
                 format!("with `{}`, more than {} actions are waiting (`--max-agenda`)", action.name, m.limits.agenda),
             );
         }
+        self.latest = source.lane;
         let mut frame = std::mem::take(&mut self.spare_frame);
         frame.clear();
         frame.reserve_exact(source.binding_slots as usize);

@@ -8,6 +8,7 @@ pub use bucket::Bucket;
 pub use index::{Found, Index, IndexShape, Key};
 pub use store::{Flag, HEADER, Place, Store};
 
+use crate::prefetch::prefetch_all;
 use crate::value::{Object, Value};
 use bucket::Member;
 use opportune_lang::ir::{ClassId, Program};
@@ -54,6 +55,16 @@ impl Blackboard {
     #[inline]
     pub fn extent(&self, class: ClassId) -> &Bucket {
         self.tables[class.index()].as_ref().map_or(&self.empty, |table| &table.extent)
+    }
+
+    pub fn prefetch(&self) {
+        self.store.prefetch();
+        prefetch_all(&self.tables[..self.tables.len().min(24)]);
+    }
+
+    pub fn prefetch_further(&self) {
+        self.tables.iter().take(24).flatten().for_each(|table| prefetch_all(&**table));
+        self.store.prefetch_further();
     }
 
     #[inline]

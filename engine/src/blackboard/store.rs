@@ -1,5 +1,6 @@
 //! Where objects and events live: rows of cells in one arena, each behind a header of two cells.
 
+use crate::prefetch::{prefetch_all, prefetch_start};
 use crate::value::{Kind, Object, Value};
 use opportune_lang::ir::{ClassId, FieldId, Program};
 use serde::{Deserialize, Serialize};
@@ -57,6 +58,23 @@ pub struct Store {
 impl Store {
     pub fn used(&self) -> usize {
         self.used
+    }
+
+    /// The declared objects, and where the next one may go.
+    pub fn prefetch(&self) {
+        prefetch_all(&self.cells[..self.cells.len().min(24)]);
+        prefetch_start(&self.cells[self.cells.len()..]);
+        prefetch_all(&self.free[..self.free.len().min(5)]);
+        prefetch_start(&self.stamps);
+    }
+
+    /// What [`Self::prefetch`] has led to.
+    pub fn prefetch_further(&self) {
+        self.free
+            .iter()
+            .take(5)
+            .filter_map(|free| free.last())
+            .for_each(|next| prefetch_start(&self.cells[next.0 as usize..]));
     }
 
     /// A new object with its fields unset, or `None` if the arena is full.

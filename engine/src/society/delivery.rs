@@ -19,6 +19,7 @@ impl Society {
             (Address::One(card), Content::End) => self.end(main, k, card),
             (Address::One(card), _) => match (self.seats.get(&card.id), self.seats.get(&from.id)) {
                 (Some(&seat), _) => {
+                    self.warm(seat);
                     self.hand_over(main, k, seat, settles, |agent| agent.read(k, &from, &content, false))
                 }
                 (None, Some(&sender)) if !self.is_dormant(sender) => {

@@ -11,6 +11,7 @@ mod letter;
 mod parcel;
 mod reload;
 mod repertoire;
+mod warmth;
 mod wire;
 
 pub use hosting::{Dispatch, Share};
@@ -225,6 +226,7 @@ impl Society {
     /// Steps 3 and 4, in the first agent that has something to do.
     pub fn act(&mut self, main: &mut Agent, k: &Knowledge) -> Fallible<Option<Turn>> {
         while let Some(seat) = self.ready.pop_front() {
+            self.warm_next_turns();
             let Some(member) = self.members.get_mut(seat) else { continue };
             member.is_ready = false;
             if let Some(turn) = self.change(main, k, seat, |agent| agent.act_alone(k))? {

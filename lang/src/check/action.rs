@@ -239,18 +239,9 @@ impl Checker {
         variables.sort_by_key(|(_, slot)| *slot);
         variables.dedup();
         let mut source = KnowledgeSource {
-            trigger,
             when,
-            needs: Vec::new(),
-            priority: Vec::new(),
-            after: None,
-            expires: None,
-            takes: None,
-            because: None,
-            body: Body::Effect(Vec::new()),
             variables,
-            binding_slots: self.scope.slots,
-            slots: 0,
+            ..KnowledgeSource::new(trigger, Body::Effect(Vec::new()), self.scope.slots)
         };
         self.complete(id, &mut source, clauses);
         source

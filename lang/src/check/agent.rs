@@ -159,20 +159,9 @@ impl Checker {
             step(StepKind::Do { sentence: asked, result: result.map(|_| given), reconsider: margin }),
             step(StepKind::Statement(Statement { kind: StatementKind::Return(answer), span })),
         ];
-        self.services.push(KnowledgeSource {
-            trigger: Trigger::Delegation,
-            when: Condition::default(),
-            needs: Vec::new(),
-            priority: Vec::new(),
-            after: None,
-            expires: None,
-            takes: None,
-            because: None,
-            body: Body::Plan(Box::new(Plan { root: step(StepKind::Sequence(steps)), finally: Vec::new() })),
-            variables: Vec::new(),
-            binding_slots: given,
-            slots: given + 1,
-        });
+        let body = Body::Plan(Box::new(Plan { root: step(StepKind::Sequence(steps)), finally: Vec::new() }));
+        self.services
+            .push(KnowledgeSource { slots: given + 1, ..KnowledgeSource::new(Trigger::Delegation, body, given) });
         StepKind::Delegate(Box::new(Delegation {
             sentence,
             by,

@@ -250,6 +250,26 @@ pub struct KnowledgeSource {
     pub slots: u32,
 }
 
+impl KnowledgeSource {
+    /// One with no clause but its trigger.
+    pub fn new(trigger: Trigger, body: Body, binding_slots: u32) -> Self {
+        Self {
+            trigger,
+            when: Condition::default(),
+            needs: Vec::new(),
+            priority: Vec::new(),
+            after: None,
+            expires: None,
+            takes: None,
+            because: None,
+            body,
+            variables: Vec::new(),
+            binding_slots,
+            slots: 0,
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub enum Trigger {
     /// With `when` alone.

@@ -91,6 +91,15 @@ fn on_some_prefixes_of_programs_with_agents() {
 }
 
 #[test]
+fn on_a_sentence_that_stops_in_brackets() {
+    let text = "plan p { steps { do go (1 + ) to ([1, ) by (not ) } }";
+    survives(
+        (0..text.len()).flat_map(move |end| (0..=end).map(move |at| (text[..end].to_string(), at))),
+        ask_everything,
+    );
+}
+
+#[test]
 fn on_random_edits() {
     const PIECES: [&str; 16] = ["{", "}", "(", ")", "\"", "@", ".", ":", ",", "\n", "\r", " is ", "é", "🙂", "-", "#"];
     let (examples, cases) = (programs("examples"), programs("tests/cases"));

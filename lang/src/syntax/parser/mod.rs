@@ -142,7 +142,7 @@ impl<'a> Parser<'a> {
     }
 
     fn at_end_of_item(&self) -> bool {
-        self.token().starts_line || matches!(self.word(), ";" | "}")
+        self.token().starts_line || self.token().kind == Kind::End || matches!(self.word(), ";" | "}")
     }
 
     fn touches_previous(&self) -> bool {

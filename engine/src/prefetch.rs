@@ -23,10 +23,16 @@ pub fn prefetch_all<T: ?Sized>(value: &T) {
     lines_of(value).for_each(prefetch);
 }
 
-/// The start of a vector's memory, also if it is empty for now.
+/// Where a `T` is, or will be.
+#[inline(always)]
+pub fn prefetch_place<T>(address: usize) {
+    (address / LINE..(address + size_of::<T>()).div_ceil(LINE)).for_each(|line| prefetch(line * LINE));
+}
+
+/// A vector's first item, also if it is empty for now.
 #[inline(always)]
 pub fn prefetch_start<T>(items: &[T]) {
-    prefetch(items.as_ptr().addr());
+    prefetch_place::<T>(items.as_ptr().addr());
 }
 
 /// The first cache lines of a knowledge source's compiled code. Among thousands of actions the one that is triggered is

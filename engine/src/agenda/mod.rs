@@ -12,7 +12,7 @@ mod rows;
 use crate::dependency::Ticket;
 use crate::knowledge::{Knowledge, Source};
 use crate::matcher::Order;
-use crate::prefetch::{prefetch, prefetch_all, prefetch_start};
+use crate::prefetch::{prefetch, prefetch_all, prefetch_place, prefetch_start};
 use crate::scheduler::{Profile, Rank};
 use crate::timers::TimerKey;
 use crate::value::{Object, Value};
@@ -184,6 +184,9 @@ pub struct Agenda {
     /// The lane of the last row to be admitted.
     #[serde(skip)]
     latest: u32,
+    /// That row's address, as a hint: the next row usually takes its place.
+    #[serde(skip)]
+    latest_place: usize,
     /// Under `focus enablers`: the rows that have been rated since the plans last settled, each with its lane.
     #[serde(skip)]
     pub rated: Option<Vec<(u32, RowKey)>>,
@@ -233,6 +236,7 @@ impl Agenda {
 
     /// What any cycle reads.
     pub fn prefetch_common(&self) {
+        prefetch_place::<Row>(self.latest_place);
         prefetch_start(&self.spare_frame);
         prefetch_start(&self.occupied);
         prefetch_start(&self.tiers[0].stirred);
@@ -243,6 +247,7 @@ impl Agenda {
     pub fn prefetch_further(&self) {
         for lane in self.latest_lane() {
             prefetch_start(&lane.pending);
+            prefetch_start(&lane.unrated);
             prefetch_start(lane.heap.as_slice());
         }
         self.rows.values().take(1).for_each(|row| prefetch_start(&row.frame));

@@ -34,7 +34,6 @@ impl Agenda {
                 format!("with `{}`, more than {} actions are waiting (`--max-agenda`)", action.name, m.limits.agenda),
             );
         }
-        self.latest = source.lane;
         let mut frame = std::mem::take(&mut self.spare_frame);
         frame.clear();
         frame.reserve_exact(source.binding_slots as usize);
@@ -56,6 +55,7 @@ impl Agenda {
             queued: false,
             position: 0,
         });
+        (self.latest, self.latest_place) = (source.lane, std::ptr::from_ref(&self.rows[key]).addr());
         if source.standing().is_some() {
             self.lanes[source.lane as usize].known.insert_unique(hash, key, |key| self.rows[*key].hash);
         }

@@ -39,7 +39,7 @@ pub enum Stop {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let outcome = match Command::parse_from(network::without_stray_credentials(std::env::args_os())) {
         Command::Run(options) => run::run(&options),
         Command::Replay(options) => journal::replay(&options),
         Command::Check { files } => project::check(&files),

@@ -7,8 +7,8 @@ use opportune_lang::ir::{ClassId, Happening, Node, Seconds, Statement, Statement
 
 const MOST_LISTED: usize = 10;
 
-/// The checker cannot know whether an event will come as input. A run with no input can.
-pub fn warn_of_unfed(knowledge: &Knowledge) {
+/// The checker cannot know whether an event will come as input. A run can: it has none, or only `main` gets it.
+pub fn warn_of_unfed(knowledge: &Knowledge, has_input: bool) {
     let program = &knowledge.program;
     let mut happens = vec![false; program.classes.len()];
     for class in [ClassId::STARTED, ClassId::PLAN_FAILED]
@@ -30,6 +30,10 @@ pub fn warn_of_unfed(knowledge: &Knowledge) {
     };
     let (mut actions, mut events) = (Vec::new(), std::collections::BTreeSet::new());
     for action in program.actions.iter().filter(|action| !action.sources.is_empty()) {
+        // A library may offer more events than the program uses.
+        if (has_input && program.home(action.span).is_none()) || knowledge.files.file(action.span.file).is_standard() {
+            continue;
+        }
         if let Some(names) = action.sources.iter().map(|source| unfed(&source.trigger)).collect::<Option<Vec<_>>>() {
             actions.push(&action.name);
             events.extend(names);
@@ -42,8 +46,9 @@ pub fn warn_of_unfed(knowledge: &Knowledge) {
             String::new()
         };
         let events = listed(events.into_iter().take(MOST_LISTED), "or");
+        let cause = if has_input { "input goes only to `main`, which can send it on" } else { "there is no --input" };
         console::warning(&format!(
-            "nothing triggers `{}`{others}: the program never emits {events}, and there is no --input",
+            "nothing triggers `{}`{others}: the program never emits {events}, and {cause}",
             actions[0]
         ));
     }

@@ -93,3 +93,10 @@ fn the_trace_names_each_agent_and_is_the_same_for_a_seed() {
     );
     assert!(trace(1) == trace(1) && trace(1) != trace(2));
 }
+
+#[test]
+fn input_that_only_another_agent_could_use_gets_a_warning() {
+    let program = "event job; agent worker { action work { on job; effect { } } }; object w: worker";
+    let scratch = Scratch::new(program).with("in.jsonl", "{\"concept\": \"job\"}\n");
+    scratch.run("run main.dsl --input in.jsonl").prints("").says("input goes only to `main`");
+}

@@ -88,6 +88,22 @@ fn a_replay_is_the_same_run_and_an_ended_run_is_not_run_again() {
 /// The stored journal was made by `DEPOT --journal j --journal-size 0.004 --max-cycles N` on 300 orders, for N of 400
 /// and then 410. It must open in every later release.
 #[test]
+fn no_option_overwrites_the_journal_or_what_an_ended_run_wrote() {
+    let (scratch, line) = (counter(1..4), "run main.dsl --input in.jsonl --journal j");
+    scratch.run(&format!("{line} --output j/progress")).says("into the journal's folder");
+    let run = || _ = scratch.run(&format!("{line} --trace-json trace --report page.html --output out")).prints("");
+    let written = || (scratch.read("trace"), scratch.read("page.html"), scratch.read("out"), segments(&scratch));
+    run();
+    fs::write(scratch.path().join("out"), "mine").unwrap();
+    let first = written();
+    assert!(first.0.contains("executed"));
+    run();
+    scratch.run(&format!("replay j --output ./j/../{SEGMENT}")).says("into the journal's folder");
+    scratch.run("replay j --output trace --trace-json trace").says("would both write");
+    assert!(written() == first);
+}
+
+#[test]
 fn a_journal_of_format_1_opens() {
     let scratch = depot(300);
     let expected = unbroken(&scratch);

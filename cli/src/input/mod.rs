@@ -81,15 +81,19 @@ pub struct Stream {
 }
 
 impl Stream {
+    /// With a journal, `journalled` is how far it has come.
     pub fn open(
         origins: &[Origin],
         knowledge: &Arc<Knowledge>,
         spelling: &Spelling,
         keep_going: bool,
         network: Option<&Network>,
+        journalled: Option<&Positions>,
     ) -> Result<Self, Stop> {
         let skips = if keep_going { Skips::BadRecords } else { Skips::Nothing };
-        let sources = origins.iter().map(|origin| Source::open(origin, knowledge, spelling, skips, network));
+        let sources = origins.iter().enumerate().map(|(index, origin)| {
+            Source::open(origin, knowledge, spelling, skips, network, journalled.map(|past| past.place(index)))
+        });
         Ok(Self {
             sources: sources.collect::<Result<_, _>>()?,
             current: 0,

@@ -23,6 +23,14 @@ pub struct Position {
     last: u32,
     /// A pipe has brought its first record more than once.
     repeats: bool,
+    /// Where to read on in the stream that keeps a subject, or else 0.
+    place: u64,
+}
+
+impl Positions {
+    pub(super) fn place(&self, source: usize) -> u64 {
+        self.sources.get(source).map_or(0, |position| position.place)
+    }
 }
 
 /// What a pipe brings in a resumed run.
@@ -60,7 +68,9 @@ impl Source {
     pub(super) fn position(&self) -> Position {
         let Some(Bookmark { position, sought, .. }) = &self.bookmark else { return Position::default() };
         let last = self.next.checked_sub(1).map_or(position.last, |last| self.batch.digest(last, self.zero));
-        sought.unwrap_or(Position { taken: position.taken + self.next as u64, last, ..*position })
+        let line = self.next.checked_sub(1).map_or(0, |last| self.batch.records[last].line);
+        let place = self.places.as_ref().map_or(0, |places| places.after(line));
+        Position { place, ..sought.unwrap_or(Position { taken: position.taken + self.next as u64, last, ..*position }) }
     }
 
     /// Notes a batch that is to follow the current one, and gives how many of its records an earlier process has taken.

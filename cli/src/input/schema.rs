@@ -80,7 +80,9 @@ impl Schema {
     }
 
     pub fn warn_of_unknown(&mut self, id: ClassId, name: &str, line: u64, outbox: &mut Outbox) {
-        if self.warned.len() < MOST_WARNINGS && !self.is_time_field(name) && self.warned.insert((id, name.into())) {
+        // A journalled run numbers the events that it pipes.
+        let is_expected = name == "@id" || self.is_time_field(name);
+        if self.warned.len() < MOST_WARNINGS && !is_expected && self.warned.insert((id, name.into())) {
             let class = &self.knowledge.program[id];
             let hint = nearest(name, class.members.iter().map(|member| member.name.as_str()))
                 .map(|near| format!("; did you mean `{near}`?"));

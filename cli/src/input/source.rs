@@ -4,7 +4,7 @@ use super::channel::{Inlet, bounded};
 use super::reader::{Batch, Heading, Reader, Sink, Skips};
 use super::schema::Classes;
 use super::{Origin, Spelling};
-use crate::network::Network;
+use crate::network::{Network, Places};
 use crate::output::MOST_SKIPS_SHOWN;
 use crate::{Stop, console, project};
 use opportune_engine::{Datum, Knowledge, Record, Upcoming};
@@ -29,6 +29,7 @@ pub struct Source {
     pub inlet: Inlet,
     /// Kept for a journal.
     pub(super) bookmark: Option<super::position::Bookmark>,
+    pub(super) places: Option<Places>,
     /// The next record of the batch.
     pub(super) next: usize,
     /// The moment that is 0s on the run's clock.
@@ -43,13 +44,15 @@ impl Source {
         spelling: &Spelling,
         skips: Skips,
         network: Option<&Network>,
+        reached: Option<u64>,
     ) -> Result<Self, Stop> {
         let name = origin.name();
         let unreadable = |error| Stop::Problem(project::unreadable(&name, &error));
-        let subscribe =
-            |subject| network.ok_or(Stop::Problem("only `run --nats` reads a subject".into()))?.subscribe(subject);
+        let subscribe = |subject| {
+            network.ok_or(Stop::Problem("only `run --nats` reads a subject".into()))?.subscribe(subject, reached)
+        };
         let messages = origin.subject().map(subscribe).transpose()?;
-        let is_subject = messages.is_some();
+        let (is_subject, places) = (messages.is_some(), messages.as_ref().and_then(|lines| lines.places.clone()));
         let kind =
             (!origin.is_stdin() && !is_subject).then(|| origin.path.metadata()).transpose().map_err(unreadable)?;
         if kind.as_ref().is_some_and(|kind| kind.is_dir()) {
@@ -97,6 +100,7 @@ impl Source {
             is_aligned: false,
             inlet,
             bookmark: None,
+            places,
             next: 0,
             zero: 0,
         })

@@ -123,10 +123,11 @@ impl Journal {
     }
 
     /// The agent has started.
-    pub fn begin(&mut self, agent: &mut Agent) -> Result<(), Stop> {
+    pub fn begin(&mut self, agent: &mut Agent, input: Option<&Stream>) -> Result<(), Stop> {
         let Some(snapshot) = self.first.take() else { return Ok(()) };
         // A segment with no start in it would resume a run that has none.
-        self.written = Batch { end: agent.mark(), ..Batch::default() };
+        self.written =
+            Batch { end: agent.mark(), input: input.map(Stream::positions).unwrap_or_default(), ..Batch::default() };
         self.write_header(Batch { moves: agent.take_moves(), ..self.written.clone() }, snapshot, false, 0)
     }
 
@@ -156,7 +157,7 @@ impl Journal {
         let is_open = self.first.is_none() && self.written.status != Status::Ended;
         if is_open && (agent.recorded() > 0 || (agent.mark(), status) != (self.written.end, self.written.status)) {
             let input = input.map_or_else(Positions::default, Stream::positions);
-            let batch = Batch { moves: agent.take_moves(), end: agent.mark(), input, status };
+            let batch = Batch { moves: agent.take_moves(), end: agent.mark(), input, status, is_closed: false };
             let frame = segment::frame(&batch);
             self.writer.append(&frame)?;
             self.snapshot.logged += frame.len() as u64;
@@ -170,9 +171,21 @@ impl Journal {
         Ok(())
     }
 
+    /// After the last commit. From here on, the `--output` file is the user's again.
+    pub fn close(&mut self, output: &mut Output) -> Result<(), Stop> {
+        output.sync_events()?;
+        if std::mem::replace(&mut self.written.is_closed, true) {
+            return Ok(());
+        }
+        self.writer.append(&segment::frame(&self.written))
+    }
+
     fn release(&mut self, output: &mut Output) -> Result<(), Stop> {
         self.held.drain(..).try_for_each(|entry| self.outlet.write(entry, output))?;
         output.flush()?;
+        if self.is_closed() {
+            return Ok(());
+        }
         self.writer.note_progress(self.outlet.delivered.max(self.outlet.tally.lines))
     }
 

@@ -20,6 +20,8 @@ struct Past {
     snapshot: Vec<u8>,
     tally: Tally,
     log: Batch,
+    /// It does not follow from what came before, as under a changed program.
+    is_amended: bool,
 }
 
 impl Past {
@@ -42,7 +44,12 @@ impl Past {
                     last.log.moves.extend(&log.moves);
                     last.log = Batch { moves: std::mem::take(&mut last.log.moves), ..log };
                 }
-                _ => stretches.push(Self { snapshot: header.snapshot, tally: header.tally, log }),
+                _ => stretches.push(Self {
+                    snapshot: header.snapshot,
+                    tally: header.tally,
+                    log,
+                    is_amended: !header.continues,
+                }),
             }
         }
         Ok(stretches)
@@ -66,7 +73,8 @@ impl Past {
             .map_err(|error| run::report(&error, agent.knowledge(), None))?;
         if agent.statistics().turns > 0 {
             let (cycles, now) = (counted(agent.statistics().cycles, "cycle"), Seconds(agent.now()));
-            console::note(&format!("this begins at the snapshot after {cycles}, at {now}s"));
+            let what = if self.is_amended { "the run was resumed with changes" } else { "this begins at the snapshot" };
+            console::note(&format!("{what} after {cycles}, at {now}s"));
         }
         Ok(agent)
     }
@@ -98,6 +106,8 @@ pub fn catch_up(
 }
 
 pub fn replay(options: &ReplayOptions) -> Result<ExitCode, Stop> {
+    let targets = [("--output", options.output.as_deref()), ("--trace-json", options.trace_json.as_deref())];
+    run::refuse_shared_targets(&targets, Some(&options.folder));
     let stretches = Past::read(&options.folder)?;
     let mut output = Output::new(options.trace, options.trace_json.as_deref(), options.output.as_deref(), None)?;
     let mut has_failed = false;

@@ -3,7 +3,7 @@
 use super::replay::catch_up;
 use super::segment::{Batch, Identity, Segment, Status};
 use super::{Journal, LastSnapshot};
-use crate::input::{Origin, Stream};
+use crate::input::{Origin, Positions, Stream};
 use crate::options::RunOptions;
 use crate::output::Output;
 use crate::{Stop, console, run};
@@ -50,8 +50,20 @@ impl Journal {
         self.past.as_ref().map(|past| past.header.output_length)
     }
 
+    fn latest(&self) -> &Batch {
+        self.past.as_ref().map_or(&self.written, |past| &past.log)
+    }
+
+    pub fn positions(&self) -> &Positions {
+        &self.latest().input
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.latest().is_closed
+    }
+
     pub fn has_ended(&self) -> bool {
-        self.written.status == Status::Ended
+        self.latest().status == Status::Ended
     }
 
     /// The agent as the last process left it. The journal is not touched until that is certain to work.
@@ -75,6 +87,9 @@ impl Journal {
         // A record that the old program could not take would stop every replay.
         let is_lenient = log.status == Status::Failed && (is_changed || options.keep_going);
         self.outlet.tally = header.tally;
+        if log.is_closed {
+            self.outlet.delivered = u64::MAX;
+        }
         let Batch { moves, end, .. } = &log;
         agent.follow(moves[..].into(), *end, is_lenient).map_err(|error| run::report(&error, &old, None))?;
         catch_up(&mut agent, |entry| self.outlet.write(entry, output))?

@@ -47,6 +47,8 @@ pub struct Batch {
     pub end: Mark,
     pub input: Positions,
     pub status: Status,
+    /// The run has ended, and all its output is on the disk.
+    pub is_closed: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

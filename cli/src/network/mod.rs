@@ -11,8 +11,9 @@ mod subjects;
 mod tail;
 mod watch;
 
-pub use options::{NetworkOptions, refuse_misfits, subject_of};
+pub use options::{NetworkOptions, refuse_misfits, subject_of, without_stray_credentials};
 pub use outbox::Queue;
+pub use subjects::Places;
 
 use crate::options::RunOptions;
 use crate::output::MOST_SKIPS_SHOWN;
@@ -70,10 +71,10 @@ impl Network {
         self.member.as_ref().is_some_and(|member| !member.hosts_main || member.share.life > 0)
     }
 
-    /// The messages on a subject, as JSON Lines.
-    pub fn subscribe(&self, subject: &str) -> Result<impl std::io::Read + Send + use<>, Stop> {
+    /// The messages on a subject, as JSON Lines. A journal says which place of its stream it has `reached`.
+    pub fn subscribe(&self, subject: &str, reached: Option<u64>) -> Result<subjects::Lines, Stop> {
         let Outside { link, shared, runtime } = &self.outside;
-        let (lines, task) = runtime.block_on(subjects::subscribe(link, subject)).map_err(Stop::Problem)?;
+        let (lines, task) = runtime.block_on(subjects::subscribe(link, subject, reached)).map_err(Stop::Problem)?;
         shared.spawn(runtime, task);
         Ok(lines)
     }

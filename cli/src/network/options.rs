@@ -6,6 +6,7 @@ use opportune_engine::Knowledge;
 use opportune_lang::diagnostic::nearest;
 use opportune_lang::ir::ObjectId;
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -38,6 +39,19 @@ pub struct NetworkOptions {
 fn society(name: &str) -> Result<String, &'static str> {
     let is_plain = (1..=64).contains(&name.len()) && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'-');
     is_plain.then(|| name.into()).ok_or("write up to 64 letters, digits and dashes")
+}
+
+/// A server's URL anywhere but after `--nats` is a mistake, and the message that quotes it must not show its password.
+pub fn without_stray_credentials(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
+    arguments.scan(false, |follows_nats, argument| {
+        let is_in_place = std::mem::replace(follows_nats, argument == "--nats");
+        let url = argument.to_str().filter(|_| !is_in_place).and_then(|text| text.split_once("://"));
+        let parts = url
+            .filter(|(scheme, _)| ["nats", "tls"].contains(scheme))
+            .and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1)));
+        let hidden = parts.map(|(scheme, host)| format!("{scheme}://***@{host}").into());
+        Some(hidden.unwrap_or(argument))
+    })
 }
 
 /// The subject that stands in place of a file.

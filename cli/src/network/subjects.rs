@@ -3,12 +3,16 @@
 use super::link::{Link, fresh_id};
 use super::outbox::Batches;
 use super::tail::Tail;
+use crate::console;
 use async_nats::jetstream::consumer::{DeliverPolicy, push};
 use async_nats::jetstream::context::GetStreamByNameErrorKind;
 use async_nats::jetstream::message::PublishMessage;
 use async_nats::jetstream::stream::{Info, RetentionPolicy};
 use futures_util::StreamExt;
+use opportune_lang::diagnostic::counted;
+use std::collections::VecDeque;
 use std::io::{Cursor, Read};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 
@@ -19,6 +23,7 @@ const LEAD: usize = 256;
 pub struct Lines {
     messages: Receiver<Vec<u8>>,
     line: Cursor<Vec<u8>>,
+    pub places: Option<Places>,
 }
 
 impl Read for Lines {
@@ -33,6 +38,26 @@ impl Read for Lines {
             self.line = Cursor::new(line);
         }
         self.line.read(buffer)
+    }
+}
+
+/// For a journal: where to read on in the stream after each line, from the last line that was taken.
+#[derive(Clone)]
+pub struct Places(Arc<Mutex<(u64, VecDeque<u64>)>>);
+
+impl Places {
+    fn push(&self, next: u64) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).1.push_back(next);
+    }
+
+    /// Forgets the lines before this one, and takes an earlier one for the last that was asked about.
+    pub fn after(&self, line: u64) -> u64 {
+        let (first, places) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        while *first < line && places.len() > 1 {
+            places.pop_front();
+            *first += 1;
+        }
+        places[0]
     }
 }
 
@@ -75,16 +100,42 @@ enum Reading {
     Kept(Box<Tail>),
 }
 
-/// Gives all that is published from now on, and the task that reads it.
+/// Where a journalled run reads on, given the place that it had reached, which is 0 in a new run.
+fn journalled_start(stream: &Info, subject: &str, reached: u64) -> Result<u64, String> {
+    let (name, first, end) = (&stream.config.name, stream.state.first_sequence, stream.state.last_sequence + 1);
+    if stream.config.retention != RetentionPolicy::Limits {
+        return Err(format!(
+            "the stream `{name}` deletes what is read, so a crash would lose input; with --journal, keep `{subject}` in a stream whose retention is `limits`"
+        ));
+    }
+    if reached > end {
+        return Err(format!(
+            "the stream `{name}` now has fewer messages than the journal has read; use another folder"
+        ));
+    }
+    if reached > 0 && first > reached {
+        console::warning(&format!(
+            "the stream `{name}` has dropped up to {} that this run had not read",
+            counted(first - reached, "message")
+        ));
+    }
+    Ok(if reached == 0 { end } else { reached })
+}
+
+/// Gives all that is published from now on, or from where a journal has `reached`, and the task that reads it.
 pub async fn subscribe(
     link: &Link,
     subject: &str,
+    reached: Option<u64>,
 ) -> Result<(Lines, impl Future<Output = Result<(), String>> + use<>), String> {
+    let mut places = None;
     let reading = match keeper(link, subject).await? {
         Some(stream) => {
+            let start = reached.map(|reached| journalled_start(&stream, subject, reached)).transpose()?;
+            places = start.map(|start| Places(Arc::new(Mutex::new((0, [start].into())))));
             let deliver_policy = match stream.config.retention {
                 RetentionPolicy::WorkQueue => DeliverPolicy::All,
-                _ => DeliverPolicy::ByStartSequence { start_sequence: stream.state.last_sequence + 1 },
+                _ => DeliverPolicy::ByStartSequence { start_sequence: start.unwrap_or(stream.state.last_sequence + 1) },
             };
             let config = push::Config {
                 name: Some(format!("opportune-{}", fresh_id(link))),
@@ -103,10 +154,10 @@ pub async fn subscribe(
         }
     };
     let (sender, messages) = channel(LEAD);
-    Ok((Lines { messages, line: Cursor::default() }, read(reading, sender)))
+    Ok((Lines { messages, line: Cursor::default(), places: places.clone() }, read(reading, sender, places)))
 }
 
-async fn read(reading: Reading, lines: Sender<Vec<u8>>) -> Result<(), String> {
+async fn read(reading: Reading, lines: Sender<Vec<u8>>, places: Option<Places>) -> Result<(), String> {
     match reading {
         Reading::Plain(mut subscriber) => {
             while let Some(message) = subscriber.next().await
@@ -119,6 +170,7 @@ async fn read(reading: Reading, lines: Sender<Vec<u8>>) -> Result<(), String> {
                 let (place, message) = tail.next().await?;
                 if place > last {
                     last = place;
+                    places.iter().for_each(|places| places.push(place + 1));
                     let _ = lines.send(line(&message.payload)).await;
                 }
                 let _ = message.ack().await;

@@ -5,7 +5,7 @@ use super::{Repl, program, views};
 use crate::Stop;
 use crate::console::{FAINT, STRONG, WORDING};
 use opportune_lang::diagnostic::{counted, nearest};
-use opportune_lang::ir::{ClassId, ClassKind};
+use opportune_lang::ir::{Class, ClassId, ClassKind};
 use opportune_lang::{Question, Symbol};
 
 const ACTIONS: u64 = 20;
@@ -98,6 +98,12 @@ impl Repl<'_> {
         if self.prompt.question(text).is_err() && self.prompt.sentence(text).is_ok() {
             return Err(Stop::Problem(format!(
                 "`why` explains the last choice, or a field; for an action, ask `why not {text}`"
+            )));
+        }
+        let is_event = |class: &Class| class.name == text && matches!(class.kind, ClassKind::Event { .. });
+        if self.agent().knowledge().program.classes.iter().any(is_event) {
+            return Err(Stop::Problem(format!(
+                "`{text}` is an event, and is gone; go `back` to the cycle that emitted it, and ask `why` there"
             )));
         }
         let question = self.check(|prompt| prompt.question(text))?;

@@ -92,7 +92,7 @@ impl Patient {
                 "the REPL reads its commands from standard input, so records must come from a file".into(),
             ));
         }
-        Ok(Self(Rc::new(RefCell::new(Stream::open(origins, knowledge, spelling, false, None)?)), Vec::new()))
+        Ok(Self(Rc::new(RefCell::new(Stream::open(origins, knowledge, spelling, false, None, None)?)), Vec::new()))
     }
 }
 

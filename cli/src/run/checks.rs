@@ -5,7 +5,7 @@ use crate::options::{self, RunOptions};
 use crate::{Stop, project};
 use opportune_engine::Knowledge;
 use opportune_lang::ir::{Member, Type};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub fn refuse_misfits(options: &RunOptions, knowledge: &Knowledge) -> Result<(), Stop> {
     crate::network::refuse_misfits(options);
@@ -27,18 +27,46 @@ fn refuse_clashes(options: &RunOptions, knowledge: &Knowledge) -> Result<(), Sto
         options::refuse("standard input can be read only once; give the other streams as files or named pipes");
     }
     let read: Vec<&Path> = options.inputs.origins().map(|origin| origin.path.as_path()).collect();
+    let output = options.output.as_deref().filter(|target| subject_of(target).is_none());
+    let targets = [
+        ("--output", output),
+        ("--trace-json", options.trace_json.as_deref()),
+        ("--report", options.report.as_deref()),
+    ];
+    files_among(&targets)
+        .try_for_each(|(option, target)| project::refuse_overwriting(option, target, knowledge, &read))?;
+    refuse_shared_targets(&targets, options.journal.as_deref());
+    Ok(())
+}
+
+/// An option, and where it writes if it is given.
+type Target<'a> = (&'a str, Option<&'a Path>);
+
+/// Devices and pipes can be shared.
+fn files_among<'a>(targets: &[Target<'a>]) -> impl Iterator<Item = (&'a str, &'a Path)> {
+    targets
+        .iter()
+        .filter_map(|(option, target)| Some((*option, target.filter(|path| path.is_file() || !path.exists())?)))
+}
+
+/// No two options write to one file, and none into the journal's folder.
+pub fn refuse_shared_targets(targets: &[Target], journal: Option<&Path>) {
     let mut written = Vec::new();
-    for (option, target) in
-        [("--output", &options.output), ("--trace-json", &options.trace_json), ("--report", &options.report)]
-    {
-        let target = target.as_ref().filter(|target| option != "--output" || subject_of(target).is_none());
-        let Some(target) = target.filter(|target| target.is_file() || !target.exists()) else { continue };
-        project::refuse_overwriting(option, target, knowledge, &read)?;
-        let real = target.canonicalize().or_else(|_| std::path::absolute(target)).unwrap_or_else(|_| target.clone());
-        if let Some((other, _)) = written.iter().find(|(_, path)| *path == real) {
+    for (option, target) in files_among(targets) {
+        let path = real(target);
+        if let Some(folder) = journal.filter(|folder| path.parent() == Some(&real(folder))) {
+            options::refuse(&format!("{option} would write into the journal's folder `{}`", folder.display()));
+        }
+        if let Some((other, _)) = written.iter().find(|(_, other)| *other == path) {
             options::refuse(&format!("{other} and {option} would both write to `{}`", target.display()));
         }
-        written.push((option, real));
+        written.push((option, path));
     }
-    Ok(())
+}
+
+/// With links resolved as far as the path exists.
+fn real(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let resolved = |existing: &Path| Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?));
+    path.ancestors().find_map(resolved).unwrap_or(path.clone())
 }

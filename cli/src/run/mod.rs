@@ -2,6 +2,8 @@
 
 mod checks;
 
+pub use checks::refuse_shared_targets;
+
 use crate::driver::{Driver, Mode, Step};
 use crate::input::{self, Arrival, Stream};
 use crate::journal::{Journal, Status};
@@ -50,14 +52,22 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
     let past_output = journal.as_ref().and_then(Journal::past_output);
     let InputOptions { facts, input, spelling } = &options.inputs;
     let facts = if past_output.is_some() { &[] } else { &facts[..] };
-    let mut facts = Stream::open(facts, &knowledge, &options.inputs.spelling_of_facts(), options.keep_going, None)?;
+    let mut facts =
+        Stream::open(facts, &knowledge, &options.inputs.spelling_of_facts(), options.keep_going, None, None)?;
     let network = Network::open(options, &knowledge)?;
-    let open = || Stream::open(input, &knowledge, spelling, options.keep_going, network.as_deref());
+    let positions = journal.as_ref().map(Journal::positions);
+    let open = || Stream::open(input, &knowledge, spelling, options.keep_going, network.as_deref(), positions);
     let mut input = (!input.is_empty()).then(open).transpose()?;
-    if options.inputs.origins().next().is_none() && network.as_deref().is_none_or(Network::hosts_main) {
-        summary::warn_of_unfed(&knowledge);
+    let has_input = options.inputs.origins().next().is_some();
+    if (!has_input || knowledge.program.society.is_some()) && network.as_deref().is_none_or(Network::hosts_main) {
+        summary::warn_of_unfed(&knowledge, has_input);
     }
-    let mut output = new_output(options, network.as_deref(), past_output)?;
+    // A run that is over leaves its files as they are.
+    let is_open = !journal.as_ref().is_some_and(Journal::is_closed);
+    let mut output = match is_open {
+        true => new_output(options, network.as_deref(), past_output)?,
+        false => Output::new(false, None, None, None)?,
+    };
     if let Some(journal) = &journal {
         tools.name_run(&journal.began().to_string());
         input.iter_mut().for_each(|input| input.keep_positions(options.pipes));
@@ -72,6 +82,7 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Stop> {
         report: options
             .report
             .as_ref()
+            .filter(|_| is_open)
             .map(|path| Report::create(path, options.file.display().to_string(), &mut agent))
             .transpose()?,
         agent,
@@ -217,7 +228,7 @@ impl Run<'_> {
         }
         let started = self.driver.start(&mut self.agent);
         self.deliver(started, None)?;
-        self.journal.as_mut().map_or(Ok(()), |journal| journal.begin(&mut self.agent))
+        self.journal.as_mut().map_or(Ok(()), |journal| journal.begin(&mut self.agent, self.driver.input.as_ref()))
     }
 
     /// In real time, the clock has gone on while the process was down, unless the records set the pace.
@@ -244,9 +255,7 @@ impl Run<'_> {
         let waiting = self.agent.finish();
         let waiting = self.deliver(waiting, None)?;
         self.flush(Status::Ended)?;
-        if self.journal.is_some() {
-            self.output.sync_events()?;
-        }
+        self.journal.iter_mut().try_for_each(|journal| journal.close(&mut self.output))?;
         Ok(waiting)
     }
 

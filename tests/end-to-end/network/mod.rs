@@ -136,6 +136,7 @@ fn options_that_cannot_work_are_refused_before_any_connection() {
         ("--nats http://ann:hunter2@127.0.0.1", 1, "--nats takes one URL"),
         ("--nats x --input nats://ann:hunter2@127.0.0.1/a", 2, "write a subject as in"),
         ("--nats x --output nats://ann:hunter2@127.0.0.1/a", 2, "write a subject as in"),
+        ("--nats --host w nats://ann:hunter2@127.0.0.1:0", 2, "nats://***@127.0.0.1:0"),
         ("--nats x --nats-creds hunter2", 1, "--nats-creds"),
     ] {
         // Should a check be missing, there is nothing at this port.

@@ -48,3 +48,31 @@ fn subjects_that_a_stream_keeps_lose_nothing_in_a_restart() {
     run.end().prints("up\ndid 1\ndid 2\ndid 0\n");
     assert_eq!(client.ask("$JS.API.STREAM.INFO.out", "")["state"]["messages"], 3);
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_journalled_run_reads_a_stream_on_from_where_it_crashed() {
+    let (scratch, server) = (Scratch::new(DOUBLER), Server::new(JETSTREAM));
+    let mut client = Client::new(&server);
+    client.ask("$JS.API.STREAM.CREATE.in", r#"{"name": "in", "subjects": ["in", "other"]}"#);
+    client.ask("$JS.API.STREAM.CREATE.jobs", r#"{"name": "jobs", "subjects": ["jobs"], "retention": "workqueue"}"#);
+    let mut send = |subject: &str, n: &str| _ = client.ask(subject, &format!(r#"{{"n": {n}}}"#));
+    let start = || Process::start(&scratch, &server, "--input reading=nats:in --journal kept --output out.jsonl");
+    send("in", "9");
+    for (seen, missed) in [("up", ["1", "bad", "2"]), ("did 2", ["3", "4", "0"])] {
+        let run = start();
+        run.reaches(seen);
+        run.signal(rustix::process::Signal::KILL);
+        drop(run);
+        for n in missed {
+            send("other", "9");
+            send("in", n);
+        }
+    }
+    assert_eq!(start().end().status, 0);
+    let doubled = [2, 4, 6, 8, 0].map(|n| format!("{{\"concept\":\"doubled\",\"n\":{n}}}\n")).concat();
+    assert_eq!(scratch.read("out.jsonl"), doubled);
+    Process::start(&scratch, &server, "--input reading=nats:jobs --journal other")
+        .end()
+        .refuses("deletes what is read");
+}

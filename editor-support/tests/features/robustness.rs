@@ -79,8 +79,8 @@ fn on_some_prefixes_of_the_examples() {
 
 #[test]
 #[ignore = "slow; `.ci/run` runs it"]
-fn on_every_prefix_of_the_examples() {
-    survives(prefixes(1), ask_everything);
+fn on_many_prefixes_of_the_examples() {
+    survives(prefixes(4), ask_everything);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import statistics
 import subprocess
@@ -13,7 +14,7 @@ from pathlib import Path
 
 # Each agent counts what it gets, and passes it on to a neighbour that lies far away in memory.
 PROGRAM = """
-concept setup { agents: int, tokens: int, hops: int }
+concept setup { agents: int, busy: int, tokens: int, hops: int }
 event introduce { next: node }
 event token { hops: int }
 event arrived
@@ -37,8 +38,8 @@ action make {
   when @setup: setup
   effect {
     let @nodes = [add node for @_ in range(0, @setup.agents)]
-    for @n in range(0, @setup.agents) { emit introduce(next: @nodes[(@n + 7919) % @setup.agents]) to @nodes[@n] }
-    for @n in range(0, @setup.tokens) { emit token(hops: @setup.hops) to @nodes[@n % @setup.agents] after 1s }
+    for @n in range(0, @setup.agents) { emit introduce(next: @nodes[(@n + 7919) % @setup.busy]) to @nodes[@n] }
+    for @n in range(0, @setup.tokens) { emit token(hops: @setup.hops) to @nodes[@n] after 1s }
   }
 }
 action count { on arrived; effect { set done.n += 1 } }
@@ -47,9 +48,10 @@ start report
 """
 
 
-def run(engine: str, folder: Path, agents: int, tokens: int, hops: int) -> tuple[float, float]:
+def run(engine: str, folder: Path, agents: int, busy: int, tokens: int, hops: int) -> tuple[float, float]:
     """The seconds and the peak bytes of one whole process."""
-    (folder / "setup.jsonl").write_text(f'{{"concept":"setup","agents":{agents},"tokens":{tokens},"hops":{hops}}}')
+    setup = {"concept": "setup", "agents": agents, "busy": busy, "tokens": tokens, "hops": hops}
+    (folder / "setup.jsonl").write_text(json.dumps(setup))
     command = [engine, "run", str(folder / "main.dsl"), "--facts", str(folder / "setup.jsonl")]
     began = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
@@ -70,12 +72,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "main.dsl").write_text(PROGRAM)
-        for agents, tokens in [(10, 10), (args.agents, 1), (args.agents, 100), (args.agents, args.agents)]:
-            runs = [run(args.engine, folder, agents, tokens, args.messages // tokens) for _ in range(args.runs)]
+        agents = args.agents
+        for busy, tokens in [(agents // 100, 100), (agents // 10, 100), (agents, 100), (agents, 1), (agents, agents)]:
+            runs = [run(args.engine, folder, agents, busy, tokens, args.messages // tokens) for _ in range(args.runs)]
             seconds, peak = statistics.median(seconds for seconds, _ in runs), max(peak for _, peak in runs)
-            each = f", {peak / agents / 1e3:.1f} KB an agent" if agents == args.agents else ""
-            rate = args.messages / seconds / 1e6
-            print(f"{agents} agents, {tokens} under way: {rate:.2f} million messages a second{each}", flush=True)
+            rate, each = args.messages / seconds / 1e6, peak / agents / 1e3
+            print(f"{busy} busy, {tokens} under way: {rate:.2f} million messages a second, {each:.1f} KB an agent")
 
 
 if __name__ == "__main__":

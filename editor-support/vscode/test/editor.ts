@@ -46,8 +46,7 @@ void test("a program is mended, completed, explained, renamed and run", () =>
     await workbench.sees(".marker-widget", "there is no object `truk`");
     await workbench.photograph("diagnostic");
     await page.keyboard.press("Escape");
-    await workbench.pick(">Auto Fix");
-    await workbench.sees(".view-line", "{truc}");
+    await workbench.pickUntilSeen(">Auto Fix", ".view-line", "{truc}");
     await page.locator(".squiggly-error").waitFor({ state: "detached" });
 
     await workbench.goTo(10, 15);

@@ -29,6 +29,20 @@ export class Workbench {
     await this.page.locator(".quick-input-widget").waitFor({ state: "hidden" });
   }
 
+  /** For a command that the editor may drop while it is still asking the server about the cursor's place. */
+  async pickUntilSeen(command: string, selector: string, text: string): Promise<void> {
+    const result = this.page.locator(selector).filter({ hasText: text }).first();
+    for (let triesLeft = 3; ; triesLeft--) {
+      await this.pick(command);
+      try {
+        await result.waitFor({ timeout: 10_000 });
+        return;
+      } catch (error) {
+        if (triesLeft === 0) throw error;
+      }
+    }
+  }
+
   async goTo(line: number, column: number): Promise<void> {
     await this.pick(`:${String(line)}:${String(column)}`, /line/i);
   }

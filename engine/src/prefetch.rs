@@ -13,9 +13,13 @@ pub fn prefetch(address: usize) {
 }
 
 #[inline(always)]
+fn lines(start: usize, size: usize) -> impl Iterator<Item = usize> {
+    (start / LINE..(start + size).div_ceil(LINE)).map(|line| line * LINE)
+}
+
+#[inline(always)]
 fn lines_of<T: ?Sized>(value: &T) -> impl Iterator<Item = usize> {
-    let start = std::ptr::from_ref(value).addr();
-    (start / LINE..(start + size_of_val(value)).div_ceil(LINE)).map(|line| line * LINE)
+    lines(std::ptr::from_ref(value).addr(), size_of_val(value))
 }
 
 #[inline(always)]
@@ -26,7 +30,7 @@ pub fn prefetch_all<T: ?Sized>(value: &T) {
 /// Where a `T` is, or will be.
 #[inline(always)]
 pub fn prefetch_place<T>(address: usize) {
-    (address / LINE..(address + size_of::<T>()).div_ceil(LINE)).for_each(|line| prefetch(line * LINE));
+    lines(address, size_of::<T>()).for_each(prefetch);
 }
 
 /// A vector's first item, also if it is empty for now.
